@@ -1,0 +1,1 @@
+//! What a user stated outright about a skill.

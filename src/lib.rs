@@ -1,0 +1,13 @@
+//! skillmill turns a person's AI conversations into tested, versioned skills.
+//!
+//! A module imports only from those declared above it.
+
+pub mod domain;
+
+pub mod formats;
+
+pub mod db;
+
+pub mod models;
+
+pub mod git;

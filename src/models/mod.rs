@@ -1,0 +1,4 @@
+//! Chat and embedding clients.
+
+pub mod chat;
+pub mod embedding;

@@ -1,0 +1,1 @@
+//! A model service on loopback.
