@@ -1,1 +1,47 @@
-//! The projection of versions into repositories.
+//! Projects a skill's stored versions into a bare git repository, which can always be made again from them.
+
+mod folder;
+mod layout;
+mod paths;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+
+use self::layout::Layout;
+use crate::domain::error::{Context, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Revision {
+    pub version: i32,
+    /// An earlier version.
+    pub parent: Option<i32>,
+    /// Text by path, such as `SKILL.md` or `scripts/check.sh`.
+    pub files: BTreeMap<String, String>,
+    pub message: String,
+    pub time: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct History {
+    /// In ascending order of version.
+    pub revisions: Vec<Revision>,
+    /// The version at the tip of each branch.
+    pub branches: BTreeMap<String, i32>,
+}
+
+/// Makes `repository` hold `history` and nothing else, whatever is there now, and returns each version's commit id.
+///
+/// The ids depend on the history alone. Files that are already right are not written again, and a history that is
+/// refused leaves the disk as it was.
+pub fn project(repository: &Path, history: &History) -> Result<BTreeMap<i32, String>> {
+    let layout = Layout::of(history)?;
+    folder::mirror(repository, &layout.files).context(format!("writing {}", repository.display()))?;
+    Ok(layout.commits.into_iter().map(|(version, id)| (version, id.to_string())).collect())
+}
+
+/// Deletes `repository`, if it exists.
+pub fn remove(repository: &Path) -> Result<()> {
+    folder::remove(repository).context(format!("removing {}", repository.display()))
+}
