@@ -3,6 +3,7 @@
 pub mod conversation;
 pub mod error;
 pub mod evolution;
+mod pattern;
 pub mod progress;
 pub mod redact;
 pub mod scan;

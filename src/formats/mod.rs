@@ -1,1 +1,127 @@
-//! One reader for each conversation format.
+//! Reads conversations from the files that people have, whatever their format.
+//!
+//! To add a format, write a module with a `Format` and list it in `FORMATS`.
+
+mod ids;
+mod json;
+mod limits;
+mod openai;
+mod source;
+mod xskill;
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::domain::conversation::Conversation;
+use ids::DerivedIds;
+pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
+use source::Source;
+pub use xskill::to_markdown;
+
+/// The first format that claims a file reads it.
+const FORMATS: [Format; 2] = [xskill::FORMAT, openai::FORMAT];
+
+struct Format {
+    name: &'static str,
+    /// Judges by the file's name and first bytes.
+    claims: fn(&Source) -> bool,
+    /// Reports nothing when the file turns out to be something else.
+    read: fn(Source, &mut Report) -> ControlFlow<()>,
+}
+
+/// A line or a file that could not be read. The cause never quotes its text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub path: PathBuf,
+    pub line: Option<u64>,
+    pub cause: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "{}:{line}: {}", self.path.display(), self.cause),
+            None => write!(formatter, "{}: {}", self.path.display(), self.cause),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Item {
+    Conversation(Conversation),
+    Problem(Problem),
+    /// An unrelated file met in a folder.
+    Skipped(PathBuf),
+}
+
+/// Streams the conversations in `paths` to `each`, until it breaks. A folder is read in the order of its names.
+pub fn read_paths(paths: &[PathBuf], each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
+    let mut ids = DerivedIds::default();
+    let _ = paths.iter().try_for_each(|root| {
+        WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().try_for_each(|entry| match entry {
+            Ok(entry) if entry.file_type().is_dir() => ControlFlow::Continue(()),
+            // Opening a pipe or a device could wait forever, so only a named one is read.
+            Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => each(Item::Skipped(entry.into_path())),
+            Ok(entry) => {
+                let mut report = Report { path: entry.path(), ids: &mut ids, each, is_blank: true };
+                read_file(&mut report, entry.depth() == 0)
+            }
+            Err(error) => {
+                let cause = error.io_error().map_or("this link leads to a folder above it".into(), source::unreadable);
+                each(Item::Problem(Problem { path: error.path().unwrap_or(root).into(), line: None, cause }))
+            }
+        })
+    });
+}
+
+fn read_file(report: &mut Report, is_named: bool) -> ControlFlow<()> {
+    let source = match Source::open(report.path) {
+        Ok(source) => source,
+        Err(error) => return report.problem(None, source::unreadable(&error)),
+    };
+    let is_empty = source.is_empty();
+    if let Some(format) = FORMATS.iter().find(|format| !is_empty && (format.claims)(&source)) {
+        (format.read)(source, report)?;
+    }
+    if !report.is_blank {
+        ControlFlow::Continue(())
+    } else if !is_named {
+        (report.each)(Item::Skipped(report.path.into()))
+    } else if is_empty {
+        report.problem(None, "the file is empty")
+    } else {
+        let known = FORMATS.map(|format| format.name).join("; ");
+        report.problem(None, format!("no conversation in a known format ({known})"))
+    }
+}
+
+/// Where a reader puts what it finds in one file. The rules that hold for every format apply here.
+struct Report<'a> {
+    path: &'a Path,
+    ids: &'a mut DerivedIds,
+    each: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
+    is_blank: bool,
+}
+
+impl Report<'_> {
+    /// A conversation with an empty id is given one.
+    fn conversation(&mut self, line: Option<u64>, mut conversation: Conversation) -> ControlFlow<()> {
+        if let Some(cause) = limits::exceeded_by(&conversation) {
+            return self.problem(line, cause);
+        }
+        if conversation.id.is_empty() {
+            conversation.id = self.ids.next(self.path, &conversation);
+        }
+        self.is_blank = false;
+        (self.each)(Item::Conversation(conversation))
+    }
+
+    fn problem(&mut self, line: Option<u64>, cause: impl Into<String>) -> ControlFlow<()> {
+        self.is_blank = false;
+        (self.each)(Item::Problem(Problem { path: self.path.into(), line, cause: cause.into() }))
+    }
+}

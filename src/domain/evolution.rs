@@ -1,1 +1,0 @@
-//! What a user stated outright about a skill.

@@ -1,0 +1,97 @@
+//! A file as lines of prose and code, which tells a warning about something from an instruction to do it.
+
+use std::ops::Range;
+
+use super::rules::Warnings;
+use crate::domain::evolution::EVOLUTION_FILE;
+
+/// How far from a match its sentence is read, which keeps a very long line linear.
+const REACH_BYTES: usize = 400;
+const DOCUMENT_EXTENSIONS: [&str; 5] = ["md", "markdown", "mdx", "txt", "rst"];
+
+pub struct Document<'a> {
+    pub file: &'a str,
+    /// With each command that a backslash continues on one line. Offsets are those of the original.
+    pub text: String,
+    pub is_script: bool,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    range: Range<usize>,
+    /// Prose or a comment. Code runs whatever the words in it say.
+    is_prose: bool,
+    /// The line that introduces the list, table or code block that this one is in.
+    lead_in: Option<Range<usize>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(file: &'a str, text: &str) -> Self {
+        let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+        let extension = file.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+        // The evolution file is prose in a wrapping of JSON.
+        let is_document = DOCUMENT_EXTENSIONS.contains(&extension.as_str()) || file == EVOLUTION_FILE;
+        let is_script = !is_document || text.starts_with("#!");
+        let joined = text.replace("\\\r\n", "   ").replace("\\\n", "  ");
+        Self { file, text: joined, is_script, lines: lines(text, is_script) }
+    }
+
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.lines.partition_point(|line| line.range.end <= offset) + 1
+    }
+
+    pub fn warns_against(&self, found: Range<usize>, warnings: &Warnings) -> bool {
+        let line = &self.lines[self.line_number(found.start) - 1];
+        let from = self.text.ceil_char_boundary(found.start.saturating_sub(REACH_BYTES)).max(line.range.start);
+        let to = self.text.floor_char_boundary(found.end + REACH_BYTES).min(line.range.end).max(found.end);
+        let (line_before, after) = (&self.text[from..found.start], &self.text[found.end..to]);
+        let before = warnings.sentence_end.split(line_before).last().unwrap_or_default();
+        let holds_after = |words: &str, cue: Option<regex::Match>| {
+            cue.is_some_and(|cue| !warnings.reversal.is_match(&words[cue.end()..]))
+        };
+        let in_sentence = || {
+            holds_after(before, warnings.before.find_iter(before).last())
+                || holds_after(after, warnings.after.find(after))
+        };
+        let under_lead_in = line.lead_in.clone().is_some_and(|range| {
+            let words = self.text[range].trim();
+            words.len() <= REACH_BYTES
+                && holds_after(words, warnings.lead_in.find(words))
+                && !warnings.reversal.is_match(line_before)
+        });
+        under_lead_in || (line.is_prose && in_sentence())
+    }
+}
+
+fn lines(text: &str, is_script: bool) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let (mut start, mut in_fence, mut lead_in) = (0, false, None);
+    for line in text.split_inclusive('\n') {
+        let range = start..start + line.len();
+        start = range.end;
+        let content = line.trim();
+        let is_fence = content.starts_with("```") || content.starts_with("~~~");
+        let is_code = is_script || in_fence || is_fence;
+        let is_comment = ["#", "//", "/*", "* "].iter().any(|mark| content.starts_with(mark));
+        let is_introduced = !is_script && (is_code || content.is_empty() || is_item(content));
+        lines.push(Line {
+            range: range.clone(),
+            is_prose: !is_code || is_comment,
+            lead_in: lead_in.clone().filter(|_| is_introduced),
+        });
+        // A lead-in covers one code block, not those that follow it.
+        if is_fence && in_fence {
+            lead_in = None;
+        } else if !is_introduced || (!is_code && content.ends_with([':', '：'])) {
+            lead_in = Some(range);
+        }
+        in_fence ^= is_fence;
+    }
+    lines
+}
+
+/// An entry of a list, or a row of a table.
+fn is_item(content: &str) -> bool {
+    let unnumbered = content.trim_start_matches(|character: char| character.is_ascii_digit());
+    ["- ", "* ", "+ ", "|", ". ", ") ", "、"].iter().any(|mark| unnumbered.starts_with(mark))
+}
