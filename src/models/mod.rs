@@ -1,4 +1,7 @@
 //! Chat and embedding clients.
 
 pub mod chat;
+pub mod download;
 pub mod embedding;
+pub mod meter;
+mod service;
