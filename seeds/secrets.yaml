@@ -27,6 +27,8 @@ terms:
     [!-~&&[^"'`\\,;]]
   long: |-
     \\?["'`“]?({{bare}}{8,})
+  options: |-
+    (?: [^\s|;]+){0,12}?
   is: |-
     (?i:(?: (?:for|to|of|on|at)(?: [\w.@'-]+){1,4}?)?
     (?: is| was|'s| should be| will be)(?: now| still| just| actually| set to)?:?[ \t]+)
@@ -122,7 +124,7 @@ secrets:
   - name: key or token
     check: random
     pattern: |-
-      [A-Z0-9]_(?:KEY|AUTH){{assign}}\\?["']?([\w+/=-]{16,})
+      [A-Z0-9]_(?:KEY|AUTH){{assign}}\\?["']?({{bare}}{16,})
   - name: PIN
     check: told
     pattern: |-
@@ -130,13 +132,14 @@ secrets:
   - name: password
     check: literal
     pattern: |-
-      (?:--(?:[a-z]+-)?pass(?:word|wd|phrase)?[= ]|\bsshpass +-p *|\bredis-cli [^\n|;]*?-a +|
-      \bdocker login (?:[^\n|;]*? )?-p +|(?i:\bidentified by|\b(?:with|encrypted|login) password) \B)
+      (?:--(?:[a-z]+-)?pass(?:word|wd|phrase)?[= ]|\bsshpass +-p *|
+      (?i:\bidentified by|\b(?:with|encrypted|login) password) \B)
       (?:{{quoted}}|({{bare}}+))
   - name: password
     check: literal
     pattern: |-
-      \b(?:mysql|mysqldump|mysqladmin|mariadb) (?:[^\n|;]*? )?-p(?:{{quoted}}|({{bare}}+))
+      (?:\b(?:mysql|mysqldump|mysqladmin|mariadb){{options}} -p|\bredis-cli{{options}} -a +|\bdocker login{{options}} -p +)
+      (?:{{quoted}}|({{bare}}+))
   - name: password
     check: literal
     pattern: |-
@@ -215,15 +218,17 @@ answers:
 
 # Stands for a secret, or says where one is kept.
 placeholder: |-
-  REDACTED|\$[{(]|\{\{|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[0-9]|env:\w+)\b(?:$|[^\w!@#])|^%(?:\w+%|[sd]$|\()|^#?\{|^<|^\[|
+  REDACTED|\$[{(]|\{\{|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[0-9]|env:\w+)\b(?:$|[^\w!@#])|^%(?:\w+%|[sd]\b|\()|^#?\{|^<|^\[|
   (?i:\bx{3,}\b|x{6}|\*{3}|•|\.\.\.|…|^your|\byour[_-]|placeholder|^change[_-]?me$|[_-]here$)|
   ^(?:~|\.{1,2})/|^/[\w.-]+(?:/[a-z0-9_.-]+)*/?$|^/(?:home|Users|tmp|var|etc|run)/|^[A-Z]:\\|^[a-z]+://|^-|
   ^[A-Z]+(?:_[A-Z]+)+$|^[^\w\p{Han}]*$|\p{Han}.*(?:请|不|错误)|(?:请|不)\p{Han}|密码
 
 # Without quotes, this is an expression or a type.
 code: |-
-  ^[&*!@]*[A-Za-z_][\w.:?>-]*[(\[<]|^[&*(=:]|^[A-Za-z_$]\w*(?:(?:\??\.|::|->)\w+)*(?:\??\.|::|->)[A-Za-z_]+$|
-  (?i:^[a-z_]*(?:pass(?:word|wd)?|pwd?|secret|token|key|hash)[a-z_]*$)|
+  ^[&*!@]*[A-Za-z_][\w.:?>-]*!?[(\[<]|^[&*(=:]|
+  ^[A-Za-z_$]\w*(?:(?:\??\.|::|->)\w+)*(?:\??\.|::|->)(?:[a-z]+[0-9]+_)?[A-Za-z_]+$|
+  ^[a-z0-9_]*_(?:pass(?:word|wd)?|pwd?|secret|token|key|hash)$|^(?:password|secret|token)_[a-z_]+$|
+  ^[a-z][A-Za-z]*(?:Password|Secret|Token|Key|Hash)$|
   ^(?:[uif](?:8|16|32|64|128)|u?int(?:32|64)|bytes32|Uint8Array|[a-z]\w*_(?:b64|base64|sha256|v[0-9]))$
 
 # What follows a value without quotes and is no part of it.
@@ -233,11 +238,12 @@ tail: |-
 # Several words with one of these among them are a sentence.
 grammar: |-
   (?i)\b(?:a|an|the|is|are|was|be|not|no|too|to|in|on|of|for|and|or|at|my|your|it|that|this|with|must|very|
-  password|enter|invalid|required)\b|^\W|\W$
+  password|enter|invalid|required)\b|^[\s,+)]|\s$
 
 # What people and programs say about a secret, in the place where the secret would be.
 ordinary: |-
   (?i)^(?:[a-z]{3,}(?:ed|ing|ly)|[a-z]+(?:able|ible|less)|[0-9]+-(?:bit|digit|character|char)s?|
+  [0-9]{1,4}[/-][0-9]{1,2}[/-][0-9]{1,4}|
   sha-?[0-9]+|md5|base64|utf-?8|argon2(?:id)?|pbkdf2|bcrypt|scrypt|oauth2?|
   wrong|right|correct|incorrect|valid|invalid|weak|strong|secure|insecure|safe|unsafe|good|bad|fine|long|short|
   simple|easy|hard|complex|empty|blank|gone|lost|stolen|forgot|forgotten|broken|hidden|unknown|known|shown|sent|
@@ -246,5 +252,5 @@ ordinary: |-
   here|there|below|above|this|that|what|which|where|why|how|the|and|for|from|with|not|too|also|still|now|then|again|
   yes|yeah|yep|nope|okay|sure|sorry|thanks|please|wait|later|skip|cancel|stop|done|continue|help|hello|hmm+|idk|
   unsure|dunno|nevermind|never|always|nothing|none|null|nil|undefined|true|false|text|string|str|int|integer|number|
-  bool|boolean|bytes|any|object|varchar|value|input|field|flag|option|argument|prompt|authentication|auth|login|
+  bool|boolean|bytes|any|object|varchar|value|input|field|flags?|options?|arguments?|prompt|authentication|auth|login|
   user|username|pass|password|passwd|passphrase|pwd|pin|token|key|bearer|include|omit|same-origin|read|write)$

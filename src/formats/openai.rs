@@ -111,7 +111,7 @@ fn is_wordless_part(kind: &str) -> bool {
 
 fn tool_call(entry: &Value) -> Option<ToolCall> {
     let function = ["function", "custom"].iter().map(|key| &entry[key]).find(|inner| inner.is_object());
-    let function = function.unwrap_or(entry);
+    let function = function.or(entry.is_object().then_some(entry))?;
     let arguments = match function.get("arguments").unwrap_or(&function["input"]) {
         Value::Null => String::new(),
         // JSON inside a string has escapes of its own, which would become NULs when it is parsed.
@@ -121,7 +121,7 @@ fn tool_call(entry: &Value) -> Option<ToolCall> {
         Value::String(text) => text.clone(),
         structured => structured.to_string(),
     };
-    Some(ToolCall { name: tool_name(function)?, arguments })
+    Some(ToolCall { name: tool_name(function).unwrap_or_else(|| "unnamed".into()), arguments })
 }
 
 fn tool_name(object: &Value) -> Option<String> {

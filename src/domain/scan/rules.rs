@@ -75,7 +75,8 @@ impl Rule {
                 leaves_folder(document.file, target)
             }
         });
-        broken.map(|found| found.start())
+        // A match may open with the blank before it, which can belong to the line above.
+        broken.map(|found| found.end() - found.as_str().trim_ascii_start().len())
     }
 }
 
