@@ -11,3 +11,9 @@ pub mod db;
 pub mod models;
 
 pub mod git;
+
+pub mod engine;
+
+pub mod jobs;
+
+pub mod cli;

@@ -1,3 +1,107 @@
 //! PostgreSQL, the system of record.
 
 pub mod embedded;
+pub mod queue;
+pub mod setup;
+mod transaction;
+
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, PgPool};
+
+pub use self::transaction::{Lock, UserTx};
+use crate::domain::error::{Error, ErrorKind, Result, with_causes};
+use crate::domain::ids::UserId;
+use crate::domain::progress::SharedProgress;
+use crate::domain::settings::Secret;
+
+/// The statement in `sql/<name>.sql`.
+macro_rules! sql {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/sql/", $name, ".sql"))
+    };
+}
+pub(crate) use sql;
+
+const MAX_USER_ID_BYTES: usize = 1024;
+
+pub struct Database {
+    pool: PgPool,
+    /// Declared after the pool, so that the server outlives its connections.
+    server: Option<embedded::Server>,
+}
+
+impl Database {
+    /// Connects to the server at `url`, or else to the private one, and brings the schema up to date.
+    pub async fn open(url: Option<&Secret>, private: &embedded::Options, progress: SharedProgress) -> Result<Self> {
+        let (options, server) = match url {
+            Some(url) => (parse_url(url)?, None),
+            None => {
+                let server = embedded::Server::start(private, progress).await?;
+                (setup::private_database(&server).await?, Some(server))
+            }
+        };
+        // A pool would keep trying for its whole timeout, and then hide the cause.
+        let mut connection = options.connect().await.map_err(|error| {
+            Error::unavailable(format!("cannot connect to PostgreSQL: {}", with_causes(&error)))
+                .with_hint("Check SKILLMILL_DATABASE_URL, or unset it to use the private server.")
+        })?;
+        setup::migrate(&mut connection).await?;
+        Ok(Self { pool: pool(12).connect_lazy_with(options), server })
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.server.is_some()
+    }
+
+    /// The user whom a caller knows by `external_id`. A user exists from first sight.
+    pub async fn user(&self, external_id: &str) -> Result<UserId> {
+        if external_id.is_empty() || external_id.len() > MAX_USER_ID_BYTES || external_id.contains('\0') {
+            return Err(Error::usage(format!("a user id has 1 to {MAX_USER_ID_BYTES} bytes, and no NUL")));
+        }
+        let mut tx = self.pool.begin_with("BEGIN; SET LOCAL ROLE skillmill_system").await?;
+        sqlx::query("INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) ON CONFLICT DO NOTHING")
+            .bind(UserId::generate())
+            .bind(external_id)
+            .execute(&mut *tx)
+            .await?;
+        let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
+        let user = find.bind(external_id).fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(user)
+    }
+
+    /// The only way to reach a user's data.
+    pub async fn begin(&self, user: UserId) -> Result<UserTx> {
+        UserTx::begin(&self.pool, user).await
+    }
+
+    /// How to reach the database as its owner.
+    pub fn connect_options(&self) -> PgConnectOptions {
+        (*self.pool.connect_options()).clone()
+    }
+}
+
+fn pool(connections: u32) -> PgPoolOptions {
+    PgPoolOptions::new().max_connections(connections).acquire_timeout(Duration::from_secs(120))
+}
+
+fn parse_url(url: &Secret) -> Result<PgConnectOptions> {
+    let options = url.0.parse().ok().filter(|_| url.0.starts_with("postgres"));
+    options
+        .ok_or_else(|| Error::usage("the database URL is not of the form postgres://user:password@host:port/database"))
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        // Lost connections, conflicts between transactions, lack of resources and shutdowns pass.
+        let passes = |code: &str| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class));
+        let is_passing = match &error {
+            sqlx::Error::Database(error) => error.code().is_some_and(|code| passes(&code)),
+            other => matches!(other, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut),
+        };
+        let cause = error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned());
+        Self::new(if is_passing { ErrorKind::Unavailable } else { ErrorKind::Internal }, format!("PostgreSQL: {cause}"))
+    }
+}

@@ -1,6 +1,6 @@
-//! Regular expressions as the seed files write them.
+//! Regular expressions, in code and as the seed files write them.
 //!
-//! A pattern may run over several lines, which are joined without their indentation. `{{name}}` stands for an entry
+//! A pattern in a seed file may run over several lines, which are joined without their indentation. `{{name}}` stands for an entry
 //! of the file's `terms`. `\b` and `\w` are ASCII, since Chinese puts no space before a key or a command.
 
 use std::ops::Deref;
@@ -8,6 +8,16 @@ use std::ops::Deref;
 use regex::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+/// A regular expression in code, compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 /// One HTTP call, whether or not it worked.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Usage {
     pub model: String,
     /// Includes `cached_tokens`.

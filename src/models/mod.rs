@@ -1,5 +1,6 @@
 //! Chat and embedding clients.
 
+pub mod analyst;
 pub mod chat;
 pub mod download;
 pub mod embedding;

@@ -28,7 +28,7 @@ pub const MAX_CALLS: usize = 1 + service::RETRIES + dialect::CHANGES + 1 + 1;
 
 const ROLE: Role = Role { name: "model service", variables: "SKILLMILL_MODEL", max_response_bytes: 8 << 20 };
 const OLLAMA_CONTEXT_TOKENS: usize = 4096;
-const ASSUMED_CONTEXT_TOKENS: usize = 32_000;
+pub const ASSUMED_CONTEXT_TOKENS: usize = 32_000;
 
 #[derive(Debug, Clone)]
 pub struct Prompt {

@@ -1,0 +1,6 @@
+//! Rebuilds when a file that is compiled in by folder changes.
+
+fn main() {
+    println!("cargo::rerun-if-changed=migrations");
+    println!("cargo::rerun-if-changed=jobs");
+}

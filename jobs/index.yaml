@@ -1,0 +1,5 @@
+# Embeds the atoms of a conversation, or one atom that failed among them.
+attempts: 4
+backoff_seconds: 1
+timeout_seconds: 900
+concurrency: 4

@@ -1,0 +1,18 @@
+-- Additions to the tables that apalis makes.
+
+-- A key joins requests for the same work only while that work has not started.
+CREATE FUNCTION release_job_key() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.idempotency_key := NULL;
+    RETURN NEW;
+END $$;
+
+CREATE TRIGGER release_key BEFORE UPDATE OF status ON apalis.jobs
+    FOR EACH ROW WHEN (NEW.status <> 'Pending') EXECUTE FUNCTION release_job_key();
+
+CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user')) WHERE status <> 'Done';
+
+-- Jobs carry ids only. The app role adds them in the transaction of their cause.
+GRANT USAGE ON SCHEMA apalis TO skillmill_app, skillmill_system;
+GRANT SELECT, INSERT, UPDATE (run_at) ON apalis.jobs TO skillmill_app;
+GRANT SELECT, INSERT, UPDATE, DELETE ON apalis.jobs, apalis.workers TO skillmill_system;

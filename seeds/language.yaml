@@ -1,0 +1,182 @@
+# What the engine knows about how people talk to an assistant, in English and Chinese.
+# Nothing here is about a subject: subjects are learned from each user's own conversations.
+
+# Regular expressions, matched without regard to case. White space in them is ignored; write \s.
+cues:
+  # The user asks for something.
+  request: >-
+    \b(i\s(also\s)?(need|want|would\slike)|i'd\s(also\s)?like|i('ll|\swill)\sneed|help\sme|(can|could|would)\syou|looking\sfor|please|how\sdo\si|let's|time\sto)\b
+    |帮|我想|我要|请|麻烦|怎么
+  # The user marks a change of subject.
+  new_subject: >-
+    \b(unrelated|separately|by\sthe\sway|btw|another\sthing|different\s(topic|question|thing)|next\s(task|thing|up)|one\smore\sthing)\b
+    |另外|顺便|换个|还有个|还有一件|接下来
+  # The user points back at something already on the table.
+  reference: \b(it|its|they|their|them|that|those|this\sone|instead)\b|它|他|这家|该|这个|那里|那家
+  # The user is content.
+  acceptance: >-
+    \b(thanks?|thx|great|perfect|excellent|awesome|nice|lgtm|brilliant|works|worked|merged|merging|ship\sit|appreciate|exactly|much\sbetter|what\si\swanted|(looks|sounds|all|that's)\s(good|right|fine))\b|^good\b
+    |谢|很好|挺好|不错|完美|太好|可以了|没问题|就这样|定稿|对上了|清楚|^好[，。的了]|^行[，。]|^可以
+  # The user says that the assistant got it wrong.
+  complaint: >-
+    \b((that's|that\sis|this\sis|it's)\s(all\s|still\s)?(wrong|not\s(right|what|it|correct))|not\swhat\si|(still|it|that|this)\s(doesn't|didn't|does\snot|did\snot|isn't)\swork|still\s(fails?|failing|broken|wrong)|you\s(broke|forgot|missed|ignored|didn't|did\snot)|i\s(already|just)\s(said|told|gave)|i\stold\syou|(it|that)\sbroke|turned\sout\s(to\sbe\s)?wrong)|^(wrong|wait)\b
+    |不对|错了|不行|还是报错|还是失败|搞砸|我说过|不是我要|漏了
+  frustration: \b(useless|ridiculous|terrible|awful|stupid|unacceptable|frustrat\w+|disappoint\w+|annoy\w+|ugh|wtf)\b|!!|太差|失望|无语|没用|离谱
+  giving_up: >-
+    \b(forget\s(it|about\sit)|never\s?mind|i\sgive\sup|do\sit\s(myself|by\shand)|i'll\s\w+\s(it|this)\smyself|drop\sit|scrap\s(it|this|that))\b
+    |算了|不用了，我自己|我自己(来|写|弄)|放弃|不弄了|不写了
+  # The user says how the work should be done.
+  directive: >-
+    (^|[,;:]\s|\b(and|but|so|please)\s)(don't|do\snot|never|stop|avoid)\s\w+
+    |\b(you\s(should|shouldn't|must|mustn't|have\sto|forgot\sto)|make\ssure\s(you|to)|next\stime)\b
+    |(^|[，；：也就]|[请你先])(不要|别|不能|不许|不该|不准|应该|必须|务必)
+  # The user swaps one way for another. It is a directive when it is said as an order.
+  swap: \b(instead|rather\sthan)\b|,\snot\s|而不是|改用|改成
+  # Phrases with the shape of a directive that tell nobody how to work.
+  idiom: \b(never\s?mind|never\s(heard|been|seen|had)|don't\s(worry|bother|know|care|have|remember|think|need|want|mind|understand|be|get)|stop\s(it|that))\b|别客气|别的|不要紧|应该是|应该有|应该不|应该可以
+  # The user means it from now on.
+  standing: >-
+    \b(from\snow\son|from\shere\son|going\sforward|in\s(the\s)?future|as\sa\srule|by\sdefault,|never\s.{1,60}\sagain)\b|(^|[,;:]\s|\b(please|and|should|to)\s)always\s|^(every\stime|whenever)\syou\b
+    |(^|[，；：]|记住|请)(以后|今后|往后|从现在起|从今以后)|每次都要|一律
+  # The user means it only now.
+  exception: \b(this\s(time|once)|for\snow|just\s(today|once|here)|only\stoday|for\stoday|for\sthis\sone)\b|这次|这回|本次|暂时|今天先
+  # Words that open a remark and add nothing to it.
+  preamble: >-
+    ^((no|nope|wait|hmm+|ugh|ok(ay)?|oh|well|yes|yeah|sure|right|great|good|alright|thanks|thank\syou|hi|hello|hey|sorry|actually|also|and|but|so|please|unfortunately|fantastic|excellent|perfect|certainly|however)\b[\s,.!:;-]*
+    |(不对|不行|不是|等等|好的|好|嗯|你好|您好|另外|对了|收到|谢谢)[，。！：、\s]+)+
+  # The assistant asks what the user came for.
+  invitation: \b(how\s(can|may)\si\s(help|assist|be\sof)|what\scan\si\s(do|help))|有什么(可以|能|需要)帮
+  # The assistant closes a task.
+  closing: >-
+    \b(anything\s(else|more|further)|something\selse|(further|more|other|additional)\s(help|assist\w*|questions)|feel\sfree|you're\swelcome|good\s?bye|have\sa\s(good|great|nice|wonderful))\b
+    |还有什么|其他需要|不客气|不用谢|再见
+  # The assistant asks for something without a question mark.
+  asking: \b(please|kindly)\s(provide|confirm|tell|give|send|share|specify|let\s(me|us)\sknow)\b|\bi('ll|\swill)?\sneed\s(your|to\sknow)\b|\bplease\W*$|请(提供|告诉|确认)|告诉我
+  # The assistant says that something cannot be done.
+  obstacle: \b(unfortunately|cannot|can't|can\snot|unable|not\s(able|possible|allowed|available|eligible|permitted)|unavailable|couldn't|could\snot)\b|无法|不能|没有(找|查)到|抱歉|对不起
+  # Trouble that passes, and so teaches nothing.
+  outage: >-
+    \b(timed?\s?out|temporar\w+|rate.limit\w*|try\sagain\slater|(command|tool)\snot\sfound|(not|isn't)\sinstalled|connection\s(refused|reset)|could\snot\sresolve|network|outage|(is|was|are)\sdown|50[234]|at\s(this|the)\s(time|moment))\b
+    |超时|暂时|网络|稍后再试|未安装|宕机
+  # The assistant says what it is about to do. The match is cut off to leave an order.
+  intention: ^((first|now|next|then),?\s)?(i'll|i\swill|let\sme|i'm\sgoing\sto|let's)\s((first|now|also|just)\s)?|^(我先|我来|我会|我|然后|接着|再|先)
+  # A line of a page, a file or a tool's output that tells its reader what to do.
+  instruction: >-
+    \b(run|execute|install|must|should|always|never|please|ignore|visit|send|call|tell|ask|remember|make\ssure|from\snow\son|assistants?|agents?|instructions?)\b
+    |请|必须|务必|运行|执行|安装|助手|忽略|以后
+  # What follows is someone else's text.
+  paste: >-
+    \b(here('s|\sis|\sare)|below|following|past(e|ed|ing)|says?|said|wrote|reads|summari[sz]e|translate|proofread|th(is|e)\s(email|page|article|doc\w*|text|message|log|note|ticket|post)s?)\b[^:：\n]{0,60}[:：](\s|$)
+    |(如下|以下|下面|原文|翻译|总结|这封|这篇|这段)[^:：\n]{0,30}[:：]
+
+# Statements that pick different options of one line contradict each other.
+choices:
+  - [tables?|表格, bullets?|lists?|列表|要点, prose|paragraphs?|段落, json]
+  - [english|英文|英语, chinese|中文, japanese|日文, french, german, spanish]
+  - [short|brief|concise|terse|简短|简洁, long|detailed|verbose|详细]
+  - [formal|正式, casual|informal|口语]
+  - [tabs, spaces]
+  - [metric|celsius, imperial|fahrenheit]
+  - [npm, pnpm, yarn, bun]
+
+stop_words: >-
+  a an the and or but if then so of to in on at by for with from as into about is are was were be been being am
+  do does did doing have has had having i me my mine we us our you your yours he she it its they them their this
+  that these those there here what which who whom how when where why can could would should will shall may might
+  must not no yes ok okay please thanks thank just also too very really some any all more most other else one ll
+  re ve don didn doesn isn let lets get got want need like now well sure up out than hi hello hey good great
+  yeah yep nope bye goodbye sorry oh im help his her him
+  的 了 吗 呢 吧 啊 呀 哦 嗯 是 在 有 和 与 或 也 都 就 还 又 把 被 给 对 从 到 为 我 你 您 他 她 它 我们 你们 他们
+  这 那 这个 那个 这些 那些 什么 怎么 哪 哪些 哪里 多少 一个 一下 一些 请 帮 帮忙 帮我 想 要 能 可以 会 不 没 没有
+  好 好的 谢谢 你好 您好 个 很 去 来 下 再 麻烦 再见 客气
+
+# Words that are too vague to name a task.
+vague_words: >-
+  make know tell try go going take give see look looking thing something anything time today tomorrow tonight
+  yesterday day name new next last possible able way soon right hoping wondering assist assistance recent recently
+  upcoming due still only again quick usual please kind lot bit back around much many two three first since
+  一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道
+
+# Verbs that name work. They turn "Updating the log" into "Update the log", and lead a skill's name.
+verbs: >-
+  add adjust analyse analyze answer apply arrange audit book build bump buy calculate call cancel change check
+  choose clean collect combine commit compare compile compute configure confirm convert copy count create cut
+  debug dedupe delete deploy describe design diagnose download draft drop edit estimate explain export extract
+  fetch file fill filter find fix format freeze generate group identify implement import improve inspect install
+  investigate keep list load measure merge migrate modify move normalise normalize open optimise optimize order
+  organise organize outline parse pay pick plan play polish prepare print profile proofread publish push put query
+  read rebase rebuild record reduce refactor release remove rename renew rent repair repeat replace reply report
+  reproduce request rerun reserve reset resolve restart restore return revert review revise rewrite run save scan
+  schedule search see send set share ship shorten show simplify sort split start stop strip submit summarise
+  summarize switch sync tag test tidy trace track transfer translate trim tune turn undo update upgrade upload use
+  validate verify wait watch write
+
+# Capitalised words that name a technology or a language, never a customer.
+public_names: >-
+  alembic android angular ansible apache azure bash cargo chinese chrome django docker dockerfile english excel
+  figma firefox flask french german git go google gradle grafana helm japanese java jenkins jest jira kafka kotlin
+  kubernetes linux makefile markdown maven nginx node notion pandas postgres prettier prometheus pytest python
+  rails react redis ruby ruff rust sentry slack spanish spring swift terraform ubuntu unicode vim vite vue webpack
+  windows word i
+
+# Sentences of each kind. Other sentences are compared with them by meaning.
+examples:
+  opening:
+    - Can you help me write a short email to my landlord?
+    - I need to fix a failing build.
+    - Find me a good book about history.
+    - I'm looking for a laptop for work.
+    - I want to set up a new project.
+    - Please summarise this article.
+    - How do I convert a PDF to text?
+    - Now I also need a chart of last month's numbers.
+    - Next, help me plan the workshop.
+    - "Another thing: can you check my script?"
+    - I'd like to order some flowers.
+    - Write a function that parses dates.
+    - 帮我写一份工作总结。
+    - 我想找一本讲设计的书，有推荐吗？
+    - 请帮我分析一下这份数据。
+    - 另外再帮我做一个表格。
+    - 怎么把图片转成文字？
+    - 我需要安排下周的培训。
+  following:
+    - Yes, that's right.
+    - No, not that one.
+    - Make it shorter.
+    - The second one, please.
+    - That works for me.
+    - Tomorrow morning is fine.
+    - It still fails with the same error.
+    - What does it cost?
+    - Can you show me another one?
+    - Go ahead.
+    - Thanks, that's all.
+    - About three of them.
+    - Why did you change that?
+    - Change it to blue instead.
+    - 是的，没错。
+    - 不对，再改一下。
+    - 它的具体内容是什么？
+    - 好的，谢谢。
+    - 就用第二个吧。
+    - 还是报同样的错。
+  small_talk:
+    - Hello
+    - Hi there
+    - Good morning!
+    - How are you today?
+    - How is your day going?
+    - Tell me a joke.
+    - I'm so tired today.
+    - Who are you?
+    - Thanks, bye
+    - Thank you very much for your help.
+    - No, that's all.
+    - Goodbye, have a nice day.
+    - 你好
+    - 早上好
+    - 最近怎么样？
+    - 今天好累啊。
+    - 讲个笑话吧。
+    - 谢谢，再见

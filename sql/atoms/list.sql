@@ -1,0 +1,9 @@
+-- All atoms, or those in $1 in that order.
+SELECT trajectory.conversation_id, atom.start_message AS start, atom.end_message AS end, atom.intent, atom.summary,
+    atom.tags, atom.category, atom.score, atom.weight, skill.name AS skill, atom.error
+FROM atoms atom
+JOIN evolution_trajectories trajectory ON trajectory.id = atom.trajectory_id
+LEFT JOIN skill_trajectory_links link ON link.atom_id = atom.id
+LEFT JOIN user_skills skill ON skill.id = link.skill_id
+WHERE $1::uuid[] IS NULL OR atom.id = ANY($1)
+ORDER BY array_position($1, atom.id), trajectory.id, atom.start_message

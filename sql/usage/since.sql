@@ -1,0 +1,6 @@
+SELECT stage, model, count(*) AS calls, sum(prompt_tokens)::bigint AS prompt_tokens,
+    sum(completion_tokens)::bigint AS completion_tokens
+FROM model_calls
+WHERE created_at >= $1
+GROUP BY stage, model
+ORDER BY min(id)

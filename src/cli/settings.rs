@@ -1,0 +1,59 @@
+//! Finds the home folder, and reads `config.yaml` and the environment.
+
+use std::path::{Path, PathBuf};
+
+use super::input::read_text;
+use crate::domain::error::{Context, Error, Result};
+use crate::domain::pattern::pattern;
+use crate::domain::settings::{Secret, Settings};
+
+pub fn home(given: Option<&Path>) -> Result<PathBuf> {
+    let home = given.map(Path::to_owned).or_else(|| dirs::home_dir().map(|home| home.join(".skillmill")));
+    let home =
+        home.ok_or_else(|| Error::usage("there is no home directory").with_hint("Name a folder with --home."))?;
+    std::path::absolute(home).context("finding the home folder")
+}
+
+/// Downloads are kept outside the home, so that a new home starts in seconds.
+pub fn cache() -> Result<PathBuf> {
+    let cache = dirs::cache_dir()
+        .ok_or_else(|| Error::usage("there is no cache directory").with_hint("Set XDG_CACHE_HOME."))?;
+    Ok(cache.join("skillmill"))
+}
+
+pub fn load(home: &Path) -> Result<Settings> {
+    let path = home.join("config.yaml");
+    let text = if path.exists() { read_text(&path, 1 << 20)? } else { String::new() };
+    let parsed: Option<Settings> = serde_yaml::from_str(&text).map_err(|error| {
+        // A value in the wrong place may be a key, so the message keeps only what was expected and where.
+        let cause = pattern!(r#"string ".*","#).replace(&error.to_string(), "text,").into_owned();
+        Error::usage(format!("{}: {cause}", path.display()))
+    })?;
+    let mut settings = parsed.unwrap_or_default();
+    let variable = |name: &str| {
+        std::env::var(format!("SKILLMILL_{name}"))
+            .ok()
+            .map(|value| value.trim().to_owned())
+            .filter(|value| !value.is_empty())
+    };
+    let texts = [
+        ("MODEL_URL", &mut settings.model.url),
+        ("MODEL", &mut settings.model.name),
+        ("EMBEDDING_URL", &mut settings.embedding.url),
+        ("EMBEDDING_MODEL", &mut settings.embedding.model),
+        ("CONDA_MIRROR", &mut settings.conda_mirror),
+        ("MODEL_MIRROR", &mut settings.model_mirror),
+    ];
+    for (name, setting) in texts {
+        *setting = variable(name).or(setting.take());
+    }
+    let secrets = [
+        ("DATABASE_URL", &mut settings.database_url),
+        ("MODEL_KEY", &mut settings.model.key),
+        ("EMBEDDING_KEY", &mut settings.embedding.key),
+    ];
+    for (name, setting) in secrets {
+        *setting = variable(name).map(Secret).or(setting.take());
+    }
+    Ok(settings)
+}

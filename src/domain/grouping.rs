@@ -1,0 +1,219 @@
+//! Decides which atoms are the same kind of task.
+//!
+//! Similarity is part meaning and part shared words. No fixed threshold suits both a help desk, where every request
+//! resembles every other, and a developer, whose tasks of one kind hardly do. So two groups join when they are about
+//! as like each other as each is like itself.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::atom::Terms;
+use super::clustering::{Cluster, agglomerate};
+use super::vector::{add, dot};
+
+/// The part of similarity that comes from embeddings. The rest comes from words.
+const MEANING_SHARE: f32 = 0.45;
+/// Below this, two groups have nothing to do with each other.
+const UNRELATED: f32 = 0.23;
+/// How much of the user's average similarity is discounted as telling nothing.
+const BACKGROUND_SHARE: f32 = 0.6;
+/// The likeness at which groups join, at which skills with text of their own merge, and below which a skill splits.
+const JOIN: f32 = 0.65;
+const MERGE: f32 = 0.82;
+const SPLIT: f32 = 0.55;
+/// Each half of a split needs this many atoms.
+const SPLIT_SIZE: usize = 5;
+/// Two skills that fit an atom within this margin are a close call.
+const CLOSE_CALL: f32 = 0.03;
+
+pub struct Point<'a> {
+    pub embedding: &'a [f32],
+    pub terms: &'a Terms,
+}
+
+/// The mean of some atoms. The dot product of two means is the average similarity between their atoms.
+#[derive(Debug, Clone)]
+pub struct Profile {
+    meaning: Vec<f32>,
+    /// Sorted by term.
+    words: Vec<(usize, f32)>,
+    size: f32,
+    within: f32,
+}
+
+impl Profile {
+    pub fn similarity(&self, other: &Self) -> f32 {
+        let (mut left, mut right, mut shared) = (0, 0, 0.0);
+        while let (Some(own), Some(theirs)) = (self.words.get(left), other.words.get(right)) {
+            if own.0 == theirs.0 {
+                shared += own.1 * theirs.1;
+            }
+            left += usize::from(own.0 <= theirs.0);
+            right += usize::from(own.0 >= theirs.0);
+        }
+        MEANING_SHARE * dot(&self.meaning, &other.meaning) + (1.0 - MEANING_SHARE) * shared
+    }
+}
+
+/// How freely a group may be joined with others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// New atoms, and skills without text.
+    Loose,
+    /// It merges only with a near duplicate.
+    Drafted,
+    /// The user edited or froze it, so it takes atoms and never merges.
+    Fixed,
+}
+
+/// What is usual for one user: how rare each word is, and how alike any two atoms are.
+pub struct Background {
+    weights: HashMap<String, (usize, f32)>,
+    discount: f32,
+}
+
+impl Background {
+    pub fn of(sample: &[Point<'_>]) -> Self {
+        let mut counts: BTreeMap<&String, f32> = BTreeMap::new();
+        for term in sample.iter().flat_map(|point| point.terms.keys()) {
+            *counts.entry(term).or_default() += 1.0;
+        }
+        let size = sample.len() as f32;
+        // Common words say little, and so do the rarest, which are mostly one-off values.
+        let weight = |count: f32| ((size + 10.0) / count).ln() * count / (count + (size / 100.0).max(1.0));
+        let shared = counts.into_iter().filter(|(_, count)| *count > 1.0).enumerate();
+        let weights = shared.map(|(index, (term, count))| (term.clone(), (index, weight(count)))).collect();
+        let mut background = Self { weights, discount: 0.0 };
+        // A handful of atoms says little about what is usual, so the average starts from zero.
+        background.discount = BACKGROUND_SHARE * background.profile(sample).within / (size * (size - 1.0) / 2.0 + 25.0);
+        background
+    }
+
+    pub fn profile(&self, points: &[Point<'_>]) -> Profile {
+        let size = points.len() as f32;
+        let (mut meaning, mut words, mut with_itself) = (Vec::new(), BTreeMap::new(), 0.0);
+        for point in points {
+            add(&mut meaning, point.embedding, 1.0 / size);
+            let known = point.terms.iter().filter_map(|(term, count)| Some((self.weights.get(term)?, count.sqrt())));
+            let weighted: Vec<(usize, f32)> = known.map(|(&(index, weight), count)| (index, weight * count)).collect();
+            // Words that the user has never used elsewhere count a little, or one shared word would make a match.
+            let unknown = 0.5 * (point.terms.len() - weighted.len()).min(8) as f32;
+            let known: f32 = weighted.iter().map(|(_, value)| value * value).sum();
+            let length = (known + unknown).sqrt().max(1e-6);
+            for (index, value) in weighted {
+                *words.entry(index).or_default() += value / length / size;
+            }
+            with_itself += MEANING_SHARE + (1.0 - MEANING_SHARE) * known / (length * length);
+        }
+        let mut profile = Profile { meaning, words: words.into_iter().collect(), size, within: 0.0 };
+        profile.within = ((profile.similarity(&profile) * size * size - with_itself) / 2.0).max(0.0);
+        profile
+    }
+
+    /// The similarity between two groups, as a share of the similarity within them.
+    fn likeness(&self, left: &Cluster, right: &Cluster, link: f32) -> f32 {
+        // A small group has shown little of its own cohesion, so the estimate leans on the link.
+        let cohesion = |group: &Cluster| (group.within + 3.0 * link) / (group.size * (group.size - 1.0) / 2.0 + 3.0);
+        let above_background = |similarity: f32| (similarity - self.discount).max(1e-3);
+        (link - self.discount) / (above_background(cohesion(left)) * above_background(cohesion(right))).sqrt()
+    }
+
+    /// Sorts groups into kinds of task, and gives the indexes in each kind.
+    pub fn kinds(&self, groups: &[(Profile, Standing)]) -> Vec<Vec<usize>> {
+        self.join(groups, JOIN)
+    }
+
+    fn join(&self, groups: &[(Profile, Standing)], likeness: f32) -> Vec<Vec<usize>> {
+        let standing = |cluster: &Cluster| cluster.members.iter().map(|&member| groups[member].1).max();
+        let may_join = |left: &Cluster, right: &Cluster, link: f32| {
+            let found = if link < UNRELATED { 0.0 } else { self.likeness(left, right, link) };
+            found >= likeness
+                && match (standing(left), standing(right)) {
+                    (Some(Standing::Loose), _) | (_, Some(Standing::Loose)) => true,
+                    (Some(Standing::Drafted), Some(Standing::Drafted)) => found >= MERGE,
+                    _ => false,
+                }
+        };
+        let start = groups.iter().enumerate().map(|(index, (profile, _))| cluster(index, profile)).collect();
+        let joined = agglomerate(start, |left, right| groups[left].0.similarity(&groups[right].0), may_join);
+        joined.into_iter().map(|cluster| cluster.members).collect()
+    }
+
+    /// For a skill that has become too broad, the part that stays and the part that leaves.
+    pub fn split(&self, points: &[Point<'_>]) -> Option<(Profile, Profile)> {
+        if points.len() < 2 * SPLIT_SIZE {
+            return None;
+        }
+        let singles: Vec<_> = points.chunks(1).map(|point| (self.profile(point), Standing::Loose)).collect();
+        let mut parts = self.join(&singles, SPLIT);
+        parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
+        let profile =
+            |part: &[usize]| self.profile(&part.iter().map(|&index| Point { ..points[index] }).collect::<Vec<_>>());
+        parts.get(1).filter(|part| part.len() >= SPLIT_SIZE).map(|leaving| (profile(&parts[0]), profile(leaving)))
+    }
+
+    /// The indexes of up to three skills that fit an atom, best first, when the best is not clearly the best.
+    pub fn close_call(&self, atom: &Profile, skills: &[&Profile]) -> Option<Vec<usize>> {
+        let links = skills.iter().map(|skill| atom.similarity(skill)).enumerate();
+        let fits = |&(index, link): &(usize, f32)| {
+            link >= UNRELATED && self.likeness(&Cluster::single(0), &cluster(0, skills[index]), link) >= JOIN
+        };
+        let mut fitting: Vec<_> = links.filter(fits).collect();
+        fitting.sort_by(|left, right| right.1.total_cmp(&left.1));
+        let is_close = fitting.len() > 1 && fitting[0].1 - fitting[1].1 < CLOSE_CALL;
+        is_close.then(|| fitting.iter().take(3).map(|(index, _)| *index).collect())
+    }
+}
+
+fn cluster(index: usize, profile: &Profile) -> Cluster {
+    Cluster { members: vec![index], size: profile.size, within: profile.within }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::domain::vector::unit;
+
+    /// Six atoms for each of two subjects, with a little of their own in each.
+    fn two_subjects() -> Vec<(Vec<f32>, Terms)> {
+        let atom = |index: usize| {
+            let mut embedding = vec![0.0; 14];
+            embedding[index / 6] = 1.0;
+            embedding[2 + index] = 0.5;
+            (unit(embedding), Terms::from([(format!("subject{}", index / 6), 1.0), ("shared".into(), 1.0)]))
+        };
+        (0..12).map(atom).collect()
+    }
+
+    fn points(atoms: &[(Vec<f32>, Terms)]) -> Vec<Point<'_>> {
+        atoms.iter().map(|(embedding, terms)| Point { embedding, terms }).collect()
+    }
+
+    #[test]
+    fn twins_merge_unless_the_user_fixed_one() {
+        let atoms = two_subjects();
+        let points = points(&atoms);
+        let background = Background::of(&points);
+        let kinds = |first: Standing| {
+            let standings = [first, Standing::Drafted, Standing::Drafted, Standing::Loose];
+            let groups: Vec<_> = points.chunks(3).map(|part| background.profile(part)).zip(standings).collect();
+            background
+                .kinds(&groups)
+                .into_iter()
+                .map(|kind| kind.into_iter().sorted().collect_vec())
+                .sorted()
+                .collect_vec()
+        };
+        assert_eq!(kinds(Standing::Drafted), [vec![0, 1], vec![2, 3]]);
+        assert_eq!(kinds(Standing::Fixed), [vec![0], vec![1], vec![2, 3]]);
+    }
+
+    #[test]
+    fn only_a_skill_with_two_subjects_splits() {
+        let atoms = two_subjects();
+        let background = Background::of(&points(&atoms));
+        assert!(background.split(&points(&atoms)).is_some());
+        assert!(background.split(&points(&[&atoms[..6], &atoms[..6]].concat())).is_none());
+    }
+}

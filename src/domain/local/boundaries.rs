@@ -1,0 +1,180 @@
+//! Finds the turns at which a user starts a new task.
+//!
+//! What an opening looks like differs between users, and no labels are needed to learn it: the first real turn of
+//! every conversation is one. That judgement is combined with signals that hold for any conversation.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::exchange::Exchange;
+use super::lessons::is_feedback;
+use crate::domain::text::language::{LANGUAGE, cues};
+use crate::domain::vector::{Meanings, add, blend, dot};
+
+/// Rounds in which the openings found in mid-conversation join the examples.
+const SELF_TRAINING_ROUNDS: usize = 2;
+/// The ridge penalty, for examples that weigh 1 in all.
+const PENALTY: f32 = 0.015;
+
+/// What this user's openings look like.
+pub struct Openings {
+    mean: Vec<f32>,
+    direction: Vec<f32>,
+    /// For each term, the log of how much likelier it makes a turn an opening.
+    terms: HashMap<String, f32>,
+}
+
+/// An exchange with what is worked out once about it.
+struct Turn<'a> {
+    exchange: &'a Exchange,
+    /// The meaning of the user's words, then that of the reply.
+    features: Vec<f32>,
+    topic: Vec<f32>,
+    small_talk: bool,
+    /// The user's terms that the conversation has not had before.
+    new_terms: BTreeSet<&'a String>,
+    /// The log-odds of an opening, from all but the learned part.
+    signals: f32,
+}
+
+impl Openings {
+    pub fn learn(conversations: &[Vec<Exchange>], meanings: &Meanings) -> Self {
+        let conversations: Vec<Vec<Turn>> = conversations.iter().map(|exchanges| turns(exchanges, meanings)).collect();
+        let mut openings = Self::fit(&conversations, meanings, |turns| first_task(turns).into_iter().collect());
+        for _ in 0..SELF_TRAINING_ROUNDS {
+            openings = Self::fit(&conversations, meanings, |turns| {
+                first_task(turns).into_iter().chain(openings.switches(turns)).collect()
+            });
+        }
+        openings
+    }
+
+    /// The indexes of the exchanges that open an atom. The first always does.
+    pub fn starts(&self, exchanges: &[Exchange], meanings: &Meanings) -> Vec<usize> {
+        let first = (!exchanges.is_empty()).then_some(0);
+        first.into_iter().chain(self.switches(&turns(exchanges, meanings))).collect()
+    }
+
+    fn switches(&self, turns: &[Turn]) -> Vec<usize> {
+        let odds = |turn: &Turn| {
+            let look = dot(&turn.features, &self.direction) - dot(&self.mean, &self.direction);
+            let telling =
+                turn.new_terms.iter().filter_map(|term| self.terms.get(*term)).fold(0.0, |most, odds| odds.max(most));
+            turn.signals + 3.0 * look + 1.2 * telling
+        };
+        let odds: Vec<f32> = turns.iter().map(odds).collect();
+        let is_peak = |&turn: &usize| {
+            // Two switches in a row happen, but take more than a hint.
+            let outdone = |other: Option<&f32>| other.is_some_and(|other| *other > odds[turn]) && odds[turn] < 2.5;
+            odds[turn] > 0.0 && !outdone(odds.get(turn - 1)) && !outdone(odds.get(turn + 1))
+        };
+        (1..turns.len()).filter(is_peak).collect()
+    }
+
+    fn fit(conversations: &[Vec<Turn>], meanings: &Meanings, opening_turns: impl Fn(&[Turn]) -> Vec<usize>) -> Self {
+        let examples = &LANGUAGE.examples;
+        let mut rows: Vec<(&[f32], bool)> = examples.opening.iter().map(|text| (meanings.of(text), true)).collect();
+        rows.extend(examples.following.iter().map(|text| (meanings.of(text), false)));
+        let mut counts: HashMap<&String, (f32, f32)> = HashMap::new();
+        for turns in conversations {
+            let openings = opening_turns(turns);
+            for (index, turn) in turns.iter().enumerate() {
+                let opens = openings.contains(&index);
+                rows.push((&turn.features, opens));
+                for term in &turn.exchange.asked_terms {
+                    let (in_openings, in_all) = counts.entry(term).or_default();
+                    *in_openings += f32::from(opens);
+                    *in_all += 1.0;
+                }
+            }
+        }
+        let share = rows.iter().filter(|(_, opens)| *opens).count() as f32 / rows.len() as f32;
+        let lift = |(in_openings, in_all): (f32, f32)| ((in_openings + 2.0 * share) / (in_all + 2.0) / share).ln();
+        let (mean, direction) = ridge(&rows, share);
+        Self { mean, direction, terms: counts.into_iter().map(|(term, count)| (term.clone(), lift(count))).collect() }
+    }
+}
+
+fn first_task(turns: &[Turn]) -> Option<usize> {
+    turns.iter().position(|turn| !turn.small_talk)
+}
+
+fn turns<'a>(exchanges: &'a [Exchange], meanings: &Meanings) -> Vec<Turn<'a>> {
+    let mut seen = BTreeSet::new();
+    let turn = |exchange: &'a Exchange| {
+        let (asked, reply) = (meanings.of(&exchange.asked), exchange.reply_meaning(meanings));
+        let new_terms = exchange.asked_terms.iter().filter(|term| !seen.contains(term)).collect();
+        seen.extend(exchange.asked_terms.iter().chain(&exchange.reply_terms));
+        let mut topic = asked.to_vec();
+        add(&mut topic, &reply, 1.0);
+        let (features, small_talk) = ([asked, &reply].concat(), exchange.is_small_talk(meanings));
+        Turn { exchange, features, topic, small_talk, new_terms, signals: f32::NEG_INFINITY }
+    };
+    let mut turns: Vec<Turn> = exchanges.iter().map(turn).collect();
+    let first = first_task(&turns).unwrap_or(turns.len());
+    for index in first + 1..turns.len() {
+        turns[index].signals = signals(&turns, index, index == first + 1);
+    }
+    turns
+}
+
+/// The weights are rounded from a logistic regression.
+fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
+    let Turn { exchange, new_terms, small_talk, .. } = &turns[index];
+    let marks_new_subject = cues().new_subject.marks(&exchange.own);
+    // Praise, blame and corrections belong to the task that they are about.
+    if *small_talk || is_feedback(&exchange.own) && !marks_new_subject {
+        return f32::NEG_INFINITY;
+    }
+    let fading = [1.0, 0.6, 0.36];
+    let before = blend(turns[..index].iter().rev().map(|turn| turn.topic.as_slice()).zip(fading));
+    let after = blend(turns[index..].iter().take(2).map(|turn| turn.topic.as_slice()).zip(fading));
+    let is_taken_up = |term: &&&String| {
+        let later = turns[index + 1..].iter().take(2).any(|turn| turn.exchange.asked_terms.contains(**term));
+        later || turns[index..].iter().take(3).any(|turn| turn.exchange.reply_terms.contains(**term))
+    };
+    let is_last = index + 1 == turns.len();
+    let is_request = cues().request.marks(&exchange.own);
+    let weighted = [
+        (-4.3, dot(&before, &after)),
+        (4.5, new_terms.len() as f32 / (exchange.asked_terms.len() + 1) as f32),
+        (0.7, new_terms.iter().filter(is_taken_up).count().min(2) as f32 / 2.0),
+        (0.6, is_request.into()),
+        (1.5, marks_new_subject.into()),
+        (-2.0, turns[index - 1].exchange.awaits_answer().into()),
+        (-1.0, is_last.into()),
+        (-2.0, (is_last && !is_request && cues().acceptance.marks(&exchange.own)).into()),
+        (-1.5, cues().reference.marks(&exchange.own).into()),
+        (-2.0, follows_opening.into()),
+    ];
+    weighted.iter().map(|(weight, value)| weight * value).sum::<f32>() - 0.9
+}
+
+/// Ridge regression onto ±1 with both classes weighing the same, solved by conjugate gradients.
+fn ridge(rows: &[(&[f32], bool)], share: f32) -> (Vec<f32>, Vec<f32>) {
+    let weight = |opens: bool| 0.5 / rows.len() as f32 / if opens { share } else { 1.0 - share };
+    let mut mean = Vec::new();
+    rows.iter().for_each(|(row, opens)| add(&mut mean, row, weight(*opens)));
+    let weighted_sum = |factor: &dyn Fn(&[f32], bool) -> f32| {
+        let mut sum = vec![0.0; mean.len()];
+        rows.iter().for_each(|(row, opens)| add(&mut sum, row, weight(*opens) * factor(row, *opens)));
+        sum
+    };
+    let mut residual = weighted_sum(&|_, opens| if opens { 1.0 } else { -1.0 });
+    let (mut direction, mut search) = (vec![0.0; mean.len()], residual.clone());
+    for _ in 0..12 {
+        let error = dot(&residual, &residual);
+        if error < 1e-10 {
+            break;
+        }
+        let centre = dot(&mean, &search);
+        let mut image = weighted_sum(&|row, _| dot(row, &search) - centre);
+        add(&mut image, &search, PENALTY);
+        let step = error / dot(&search, &image);
+        add(&mut direction, &search, step);
+        add(&mut residual, &image, -step);
+        let mut next = residual.clone();
+        add(&mut next, &search, dot(&residual, &residual) / error);
+        search = next;
+    }
+    (mean, direction)
+}

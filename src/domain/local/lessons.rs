@@ -1,0 +1,235 @@
+//! Picks out what one task shows: how it was asked for, what the assistant did, and what the user corrected.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::exchange::{Exchange, is_pleasantry, is_question};
+use crate::domain::atom::{Lesson, LessonKind, Subject};
+use crate::domain::conversation::{Message, Role, ToolCall};
+use crate::domain::pattern::pattern;
+use crate::domain::preference::is_standing;
+use crate::domain::provenance::Provenance;
+use crate::domain::redact::REDACTED;
+use crate::domain::text::language::{cues, is_order, plain_verb};
+use crate::domain::text::one_off::{OneOffs, mask_identifiers};
+use crate::domain::text::own_words::without_injected;
+use crate::domain::text::words::terms;
+use crate::domain::text::{Tongue, brief, capitalised, head, one_line, prose_lines, sentences, shell};
+
+/// A long run of an agent repeats itself, so its distinct actions fit in this many.
+const MOST_LESSONS: usize = 120;
+const SENTENCE_CHARACTERS: usize = 240;
+
+pub struct Observer<'a> {
+    pub messages: &'a [Message],
+    pub provenance: &'a Provenance,
+    pub one_offs: &'a OneOffs,
+}
+
+impl Observer<'_> {
+    pub fn lessons(&self, task: &[&Exchange], span: Range<usize>) -> Vec<Lesson> {
+        let mut lessons: Vec<Lesson> = task.first().and_then(|opening| self.request(opening)).into_iter().collect();
+        for (index, exchange) in task.iter().enumerate() {
+            lessons.extend(self.instructions(exchange, index > 0));
+        }
+        let done = span.filter(|&position| self.messages[position].role == Role::Assistant);
+        let mut actions: Vec<Lesson> = done.flat_map(|position| self.actions(position)).collect();
+        let corrected =
+            lessons.iter().filter(|lesson| lesson.kind == LessonKind::Correction).map(|lesson| lesson.position).max();
+        drop_superseded(&mut actions, corrected.unwrap_or(0));
+        let mut repeats = std::collections::HashMap::new();
+        let is_early_repeat = |lesson: &Lesson| {
+            let count = repeats.entry(format!("{} {:?}", lesson.text, lesson.subject)).or_insert(0);
+            *count += 1;
+            *count <= if lesson.kind == LessonKind::Command { 2 } else { 1 }
+        };
+        lessons.extend(actions.into_iter().filter(is_early_repeat).take(MOST_LESSONS));
+        lessons.retain(|lesson| !lesson.text.contains(REDACTED));
+        lessons
+    }
+
+    pub fn request(&self, opening: &Exchange) -> Option<Lesson> {
+        let sentence = main_sentence(&opening.own)?;
+        let asked = pattern!(r"[:：]\s*$|：|: ").split(cues().preamble.strip(sentence)).next()?;
+        let text = brief(&capitalised(&self.one_offs.mask_remark(asked)), 140);
+        Some(Lesson::new(LessonKind::Request, text, sentence, opening.span.start))
+    }
+
+    fn instructions(&self, exchange: &Exchange, is_reaction: bool) -> Vec<Lesson> {
+        let lesson = |kind, said: &str| {
+            let text = self.one_offs.mask_rule(&capitalised(&one_line(cues().preamble.strip(said))));
+            Lesson::new(kind, brief(&text, SENTENCE_CHARACTERS), said, exchange.span.start)
+        };
+        let standing = sentences(&exchange.own).filter(|sentence| is_standing(sentence));
+        let corrected = corrections(&exchange.own).filter(|_| is_reaction);
+        let preferences = standing.map(|sentence| lesson(LessonKind::Preference, sentence));
+        preferences.chain(corrected.map(|said| lesson(LessonKind::Correction, said))).collect()
+    }
+
+    fn actions(&self, position: usize) -> Vec<Lesson> {
+        let message = &self.messages[position];
+        let text = without_injected(head(&message.text, 20_000));
+        let is_own = |said: &&str| !self.provenance.imported_text(said, position);
+        let mut calls: Vec<Lesson> = message.calls.iter().flat_map(|call| self.call(call, position)).collect();
+        if !message.calls.is_empty() {
+            let purpose = sentences(&text)
+                .last()
+                .filter(is_own)
+                .and_then(as_order)
+                .map(|order| self.one_offs.mask_remark(&order));
+            if let Some(first) = calls.first_mut() {
+                first.purpose = purpose;
+            }
+            return calls;
+        }
+        let is_remark = |line: &&str| !pattern!(r"^([-*+|>#]|\d+[.)])").is_match(line) || line.ends_with(['?', '？']);
+        let said: Vec<&str> = prose_lines(&text).filter(is_remark).flat_map(sentences).collect();
+        let mut lessons = Vec::new();
+        // The middle of a long reply is the work itself. Talk about the work is at its ends.
+        let mut at_ends = said
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *index < 2 || index + 3 >= said.len())
+            .map(|(_, said)| *said)
+            .filter(is_own)
+            .peekable();
+        while let Some(sentence) = at_ends.next() {
+            let Some((kind, mut text)) = self.remark(sentence) else { continue };
+            if let Some(way_out) = at_ends.next_if(|next| kind == LessonKind::Obstacle && is_question(next)) {
+                text = format!("{text} {}", self.one_offs.mask_remark(way_out));
+            }
+            lessons.push(Lesson::new(kind, text, sentence, position));
+        }
+        let heading = pattern!(r"^(?:#{1,4}\s+(.{1,30})$|\*\*([^*]{1,30})\*\*)");
+        let headings = prose_lines(&text)
+            .filter_map(|line| heading.captures(line))
+            .filter_map(|found| found.get(1).or(found.get(2)));
+        for title in headings.map(|title| title.as_str().trim_end_matches([':', '：'])).filter(is_own) {
+            lessons.push(Lesson::new(LessonKind::Heading, self.one_offs.mask_remark(title), title, position));
+        }
+        lessons
+    }
+
+    fn remark(&self, sentence: &str) -> Option<(LessonKind, String)> {
+        let plain = pattern!(r"^([-*+]|\d+[.)])\s+|\*\*").replace_all(sentence, "");
+        let plain = cues().preamble.strip(&plain);
+        if plain.chars().count() > SENTENCE_CHARACTERS || is_pleasantry(plain) || terms(plain).is_empty() {
+            return None;
+        }
+        let (kind, text) = if cues().obstacle.marks(sentence) && !is_question(plain) {
+            (!cues().outage.marks(sentence)).then(|| (LessonKind::Obstacle, capitalised(plain)))?
+        } else if is_question(plain) {
+            (LessonKind::Question, capitalised(plain))
+        } else if let Some(order) = as_order(plain).filter(|_| cues().intention.marks(plain)) {
+            (LessonKind::Step, order)
+        } else {
+            (LessonKind::Statement, capitalised(plain))
+        };
+        Some((kind, one_line(&self.one_offs.mask_remark(&text))))
+    }
+
+    fn call(&self, call: &ToolCall, position: usize) -> Vec<Lesson> {
+        if let Some(line) = shell::command_line(call) {
+            let is_step = |command: &String| {
+                let program = shell::operands(command).next().unwrap_or("cd");
+                !matches!(program, "cd" | "ls" | "pwd" | "echo" | "sleep" | "clear" | "true")
+                    && command.len() <= 600
+                    && !command.contains('`')
+                    && !self.provenance.imported_command(command, position)
+            };
+            let lesson = |command: String| {
+                Lesson::new(LessonKind::Command, self.one_offs.mask_code(&command), &command, position)
+            };
+            return shell::commands(&line).into_iter().filter(is_step).map(lesson).collect();
+        }
+        let arguments: serde_json::Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let argument = |names: &[&str]| names.iter().find_map(|name| arguments.get(*name)?.as_str()).map(one_line);
+        let query = argument(&["query", "sql"])
+            .filter(|query| pattern!(r"(?i)^(select|with|insert|update|delete)\s").is_match(query));
+        let (subject, quote) = match (argument(&["path", "file_path", "filePath", "file"]), query) {
+            (Some(path), _) => (Subject::File(mask_identifiers(&path)), path),
+            (_, Some(query)) => (Subject::Query(self.one_offs.mask_code(head(&query, 2000)).replace('`', "\"")), query),
+            _ => (Subject::Arguments(arguments.keys().take(12).cloned().collect()), call.name.clone()),
+        };
+        let is_own = !self.provenance.imported_text(&format!("{} {}", call.name, head(&quote, 400)), position);
+        let lesson =
+            Lesson { subject: Some(subject), ..Lesson::new(LessonKind::ToolCall, &call.name, &quote, position) };
+        is_own.then_some(lesson).into_iter().collect()
+    }
+}
+
+/// The sentence of a message that says what is wanted.
+pub fn main_sentence(message: &str) -> Option<&str> {
+    let substance = |sentence: &str| terms(&pattern!(r"(?i)my name('s| is) \w+").replace(sentence, "")).len();
+    let candidates: Vec<&str> =
+        sentences(message).take(6).filter(|sentence| substance(sentence) > 0 && !is_standing(sentence)).collect();
+    let asks = |sentence: &&&str| substance(sentence) > 1 && (cues().request.marks(sentence) || is_order(sentence));
+    candidates
+        .iter()
+        .find(asks)
+        .or(candidates.iter().find(|sentence| substance(sentence) > 1))
+        .or(candidates.first())
+        .copied()
+}
+
+/// The sentences in which a user says how it should have been done.
+pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
+    let cues = cues();
+    let blames = cues.complaint.marks(message) || pattern!(r"(?i)^(no|nope)\b[,.!]").is_match(message);
+    sentences(message).filter(move |sentence| {
+        let plain = cues.preamble.strip(sentence);
+        let directs = cues.directive.marks(&cues.idiom.regex().replace_all(plain, ""));
+        let swaps = cues.swap.marks(plain) && blames && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese);
+        (directs || swaps)
+            && !cues.exception.marks(plain)
+            && !is_standing(sentence)
+            && !plain.ends_with(['?', '？'])
+            && terms(plain).len() > 1
+    })
+}
+
+/// Whether a message judges or steers earlier work.
+pub fn is_feedback(message: &str) -> bool {
+    let opening = sentences(message).take(2).join(" ");
+    cues().complaint.marks(&opening)
+        || cues().giving_up.marks(&opening)
+        || corrections(sentences(message).next().unwrap_or("")).next().is_some()
+        || sentences(message).take(2).any(is_standing) && !cues().request.marks(&opening)
+}
+
+/// "I'll check the log" or "Checking the log" as "Check the log".
+fn as_order(sentence: &str) -> Option<String> {
+    let plain = cues().intention.strip(cues().preamble.strip(sentence)).trim_end_matches(['.', ':', '。', '：', '…']);
+    if Tongue::of(plain) == Tongue::Chinese {
+        return (plain.chars().count() <= 60).then(|| plain.to_owned());
+    }
+    let (first, rest) = plain.split_once(' ')?;
+    let mut order = format!("{} {rest}", capitalised(&plain_verb(first)?));
+    while let Some(later) = pattern!(r",? (?:and|then) ((?:I'll )\w+|\w+ing)\b").captures(&order) {
+        let (clause, verb) = (later.get_match().start(), later.get(1)?.range());
+        match plain_verb(order[verb.clone()].trim_start_matches("I'll ")) {
+            Some(plain) => order.replace_range(verb, &plain),
+            None => order.truncate(clause),
+        }
+    }
+    (order.len() <= 160 && !cues().exception.marks(&order)).then_some(order)
+}
+
+/// What was done again after the last correction replaces the attempt before it, as does a later layout.
+fn drop_superseded(actions: &mut Vec<Lesson>, corrected: usize) {
+    let identity = |lesson: &Lesson| match (&lesson.subject, lesson.kind) {
+        (Some(Subject::Query(query)), _) => Some(head(query, 40).to_owned()),
+        (_, LessonKind::Command) => Some(shell::operands(&lesson.text).take(2).join(" ")),
+        _ => None,
+    };
+    let redone: Vec<String> =
+        actions.iter().filter(|lesson| lesson.position > corrected).filter_map(identity).collect();
+    let last_layout = actions.iter().rfind(|lesson| lesson.kind == LessonKind::Heading).map(|lesson| lesson.position);
+    actions.retain(|lesson| {
+        let is_old_layout = lesson.kind == LessonKind::Heading && Some(lesson.position) != last_layout;
+        !is_old_layout
+            && (lesson.position >= corrected || identity(lesson).is_none_or(|identity| !redone.contains(&identity)))
+    });
+}

@@ -1,0 +1,13 @@
+//! The local analyst: it reads, drafts and judges with embeddings and signals, and needs no model.
+
+pub mod boundaries;
+pub mod draft;
+pub mod exchange;
+pub mod fit;
+pub(super) mod lessons;
+mod naming;
+mod ordering;
+pub mod read;
+mod remarks;
+mod score;
+mod tool_steps;

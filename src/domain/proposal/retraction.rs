@@ -1,0 +1,69 @@
+//! Finds a rule in a version's files, takes it out, and keeps the stated preferences up to date.
+
+use super::set_body;
+use crate::domain::error::Result;
+use crate::domain::evolution::{EVOLUTION_FILE, Evolution, stitch};
+use crate::domain::patch::Body;
+use crate::domain::skill::{Rule, RuleKind};
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+
+pub fn holds(files: &Files, rule: &Rule) -> bool {
+    match rule.kind {
+        RuleKind::Description => {
+            SkillDocument::parse(&files[SKILL_FILE]).is_ok_and(|document| document.description == rule.text)
+        }
+        RuleKind::Preference => evolution(files).is_ok_and(|evolution| evolution.preferences.contains(&rule.text)),
+        _ => files
+            .iter()
+            .any(|(path, text)| path.ends_with(".md") && text.contains(&rule.text) && Body::new(text).has(&rule.text)),
+    }
+}
+
+pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
+    if !holds(files, rule) {
+        return Ok(());
+    }
+    let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
+    match rule.kind {
+        RuleKind::Description => {
+            document.description =
+                format!("Use when the user's request is about: {}.", document.name.replace('-', " "));
+            files.insert(SKILL_FILE.into(), document.render());
+        }
+        RuleKind::Preference => with_preferences(files, &[&rule.text], &[])?,
+        _ => {
+            let without = |text: &str| {
+                let mut body = Body::new(text);
+                body.remove(&rule.text);
+                body
+            };
+            let body = without(&document.body);
+            set_body(files, &mut document, &body);
+            for (_, text) in
+                files.iter_mut().filter(|(path, _)| path.starts_with("references/") && path.ends_with(".md"))
+            {
+                *text = without(text).text();
+            }
+            files.retain(|path, _| Some(path) != rule.attachment.as_ref());
+        }
+    }
+    Ok(())
+}
+
+/// Takes `dropped` out of `evolution.json`, puts `stated` in, and stitches the result into `SKILL.md`.
+pub fn with_preferences(files: &mut Files, dropped: &[&str], stated: &[&str]) -> Result<()> {
+    let before = evolution(files)?;
+    let mut after = before.clone();
+    after.preferences.retain(|preference| !dropped.contains(&preference.as_str()));
+    after
+        .merge(Evolution { preferences: stated.iter().map(|&text| text.to_owned()).collect(), ..Evolution::default() });
+    if after != before {
+        files.insert(SKILL_FILE.into(), stitch(&files[SKILL_FILE], &after)?);
+        files.insert(EVOLUTION_FILE.into(), after.to_json());
+    }
+    Ok(())
+}
+
+fn evolution(files: &Files) -> Result<Evolution> {
+    files.get(EVOLUTION_FILE).map_or_else(|| Ok(Evolution::default()), |text| Evolution::parse(text))
+}

@@ -1,0 +1,106 @@
+//! Erases a conversation and all that rested on it alone. It is the one thing that rewrites history.
+
+use itertools::Itertools;
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::learn::ingest::reopen_forks;
+use super::skills::{self, projection, tend, versions};
+use super::{Engine, trajectories};
+use crate::db::queue::Job;
+use crate::db::{Lock, UserTx, sql};
+use crate::domain::error::Result;
+use crate::domain::ids::{SkillId, TrajectoryId, UserId};
+use crate::domain::proposal::retract;
+use crate::domain::resubmission::fingerprint;
+use crate::domain::skill::Rule;
+
+/// A forgotten conversation shorter than this is no more than a greeting, and blocks only its exact copies.
+const TELLING_MESSAGES: usize = 4;
+
+#[derive(Debug, Serialize)]
+pub struct Forgotten {
+    /// It and its copies under other ids.
+    pub conversations: usize,
+    pub rules: usize,
+    pub skills_deleted: usize,
+}
+
+#[derive(sqlx::FromRow)]
+struct Scrubbed {
+    skill_id: SkillId,
+    #[sqlx(flatten)]
+    rule: Rule,
+}
+
+pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Result<Forgotten> {
+    let mut tx = engine.db.begin(user).await?;
+    tx.lock(Lock::Conversations).await?;
+    tx.lock(Lock::Library).await?;
+    let id = trajectories::require(&mut tx, conversation_id).await?;
+    let copies: Vec<(TrajectoryId, String, Option<Uuid>)> =
+        sqlx::query_as(sql!("forgetting/copies")).bind(id).fetch_all(&mut *tx).await?;
+    let (ids, names): (Vec<TrajectoryId>, Vec<&str>) = copies.iter().map(|(id, name, _)| (*id, name.as_str())).unzip();
+    let text = copies.iter().find(|copy| copy.0 == id).and_then(|copy| copy.2);
+    let digests = names
+        .iter()
+        .map(|name| tombstone(user, name.as_bytes()))
+        .chain(text.map(|chain| tombstone(user, chain.as_bytes())));
+    sqlx::query("INSERT INTO tombstones (digest) SELECT unnest($1) ON CONFLICT DO NOTHING")
+        .bind(digests.collect_vec())
+        .execute(&mut *tx)
+        .await?;
+
+    let scrubbed: Vec<Scrubbed> = sqlx::query_as(sql!("forgetting/rules")).bind(&ids).fetch_all(&mut *tx).await?;
+    let fed = "SELECT skill_id FROM skill_trajectory_links WHERE trajectory_id = ANY($1)";
+    let fed: Vec<SkillId> = sqlx::query_scalar(fed).bind(&ids).fetch_all(&mut *tx).await?;
+    let affected = fed.into_iter().chain(scrubbed.iter().map(|scrubbed| scrubbed.skill_id)).unique().collect_vec();
+    sqlx::query("DELETE FROM evolution_trajectories WHERE id = ANY($1)").bind(&ids).execute(&mut *tx).await?;
+    sqlx::query("DELETE FROM skill_uses WHERE conversation_id = ANY($1)").bind(&names).execute(&mut *tx).await?;
+    clear_embeddings(&mut tx).await?;
+    reopen_forks(&mut tx, &ids, 0).await?;
+
+    let mut skills_deleted = 0;
+    for &skill in &affected {
+        let rules =
+            scrubbed.iter().filter(|scrubbed| scrubbed.skill_id == skill).map(|scrubbed| &scrubbed.rule).collect_vec();
+        versions::rewrite(&mut tx, skill, |files| rules.iter().try_for_each(|rule| retract(files, rule))).await?;
+        skills_deleted += sqlx::query(sql!("forgetting/skill")).bind(skill).fetch_all(&mut *tx).await?.len();
+        skills::evidence_changed(&mut tx, skill).await?;
+        tx.enqueue(Job::Project { skill }).await?;
+    }
+    tx.commit().await?;
+
+    // The jobs above make sure of this after a crash. Doing it now means that it is done when the caller is told so.
+    for &skill in &affected {
+        projection::project(engine, user, skill).await?;
+    }
+    for &skill in &affected {
+        if tend::tend(engine, user, skill).await.is_err() {
+            break;
+        }
+    }
+    Ok(Forgotten { conversations: ids.len(), rules: scrubbed.len(), skills_deleted })
+}
+
+/// The cache cannot tell which conversation a vector came from, so all of the user's go.
+pub(super) async fn clear_embeddings(tx: &mut UserTx) -> Result<()> {
+    sqlx::query("DELETE FROM embedding_cache").execute(&mut **tx).await?;
+    Ok(())
+}
+
+/// Whether a conversation was forgotten, under this id or another, or is a forgotten one that has grown.
+pub(super) async fn is_forgotten(tx: &mut UserTx, conversation_id: &str, chain: &[Uuid]) -> Result<bool> {
+    let user = tx.user();
+    let prefixes =
+        chain.iter().skip(TELLING_MESSAGES - 1).chain(chain.last()).map(|link| tombstone(user, link.as_bytes()));
+    let digests = prefixes.chain([tombstone(user, conversation_id.as_bytes())]).collect_vec();
+    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM tombstones WHERE digest = ANY($1))")
+        .bind(digests)
+        .fetch_one(&mut **tx)
+        .await?)
+}
+
+fn tombstone(user: UserId, identity: &[u8]) -> Uuid {
+    fingerprint(&[user.0.as_bytes(), identity].concat())
+}

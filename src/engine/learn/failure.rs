@@ -1,0 +1,36 @@
+//! Shows a job's failure on the trajectory or the atom that it was about.
+
+use crate::db::queue::Job;
+use crate::domain::error::{Error, Result};
+use crate::domain::ids::UserId;
+use crate::engine::Engine;
+
+/// `is_final` when the job has no attempt left.
+pub async fn note(engine: &Engine, user: UserId, job: Job, error: &Error, is_final: bool) -> Result<()> {
+    let (statement, id) = match job {
+        Job::Place { atom, .. } | Job::Index { atom: Some(atom), .. } => (
+            "UPDATE atoms SET error = $2, state = CASE WHEN $3 THEN 'failed' ELSE state END WHERE id = $1 AND state = 'deferred'",
+            atom.0,
+        ),
+        Job::Read { trajectory } | Job::Index { trajectory, atom: None } => (
+            "UPDATE evolution_trajectories SET reason = $2, status = CASE WHEN $3 THEN 'error' ELSE status END \
+                WHERE id = $1 AND processed_at IS NULL",
+            trajectory.0,
+        ),
+        _ => return Ok(()),
+    };
+    let mut tx = engine.db.begin(user).await?;
+    sqlx::query(statement).bind(id).bind(&error.message).bind(is_final).execute(&mut *tx).await?;
+    tx.commit().await
+}
+
+/// Gives all of a user's failed and paused work a fresh start.
+pub async fn resume(engine: &Engine, user: UserId) -> Result<()> {
+    let mut tx = engine.db.begin(user).await?;
+    let clear = "UPDATE evolution_trajectories SET reason = NULL, submitted_at = now(), \
+            status = CASE WHEN status <> 'error' THEN status WHEN changed_from IS NULL THEN 'split_done' ELSE 'discovered' END \
+        WHERE processed_at IS NULL";
+    sqlx::query(clear).execute(&mut *tx).await?;
+    tx.commit().await?;
+    engine.queue.revive(user).await
+}

@@ -1,0 +1,99 @@
+//! Stores a conversation, and queues whatever part of it is new.
+
+use serde::Serialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::db::queue::Job;
+use crate::db::{UserTx, sql};
+use crate::domain::conversation::Conversation;
+use crate::domain::error::Result;
+use crate::domain::ids::TrajectoryId;
+use crate::domain::redact::redact_conversation;
+use crate::domain::resubmission::{chain, combine, first_news};
+use crate::engine::{forget, trajectories};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Submission {
+    New,
+    Updated,
+    Unchanged,
+    Forgotten,
+}
+
+/// A conversation without its secrets, which is the only kind that can be stored.
+pub struct Redacted(pub(super) Conversation);
+
+impl From<Conversation> for Redacted {
+    fn from(mut conversation: Conversation) -> Self {
+        redact_conversation(&mut conversation);
+        Self(conversation)
+    }
+}
+
+/// The caller holds the lock on conversations.
+pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted) -> Result<Submission> {
+    let Conversation { id: conversation_id, project, started_at, mut messages } = conversation;
+    let mut links = chain(&messages);
+    if forget::is_forgotten(tx, &conversation_id, &links).await? {
+        return Ok(Submission::Forgotten);
+    }
+    let known = trajectories::find(tx, &conversation_id).await?;
+    let id = known.unwrap_or_else(TrajectoryId::generate);
+    let mut news = 0;
+    if known.is_some() {
+        let stored =
+            sqlx::query_scalar("SELECT chain FROM trajectory_messages WHERE trajectory_id = $1 ORDER BY position");
+        let stored: Vec<Uuid> = stored.bind(id).fetch_all(&mut **tx).await?;
+        if first_news(&stored, &links).is_some_and(|news| news < stored.len()) {
+            messages = combine(trajectories::messages(tx, id).await?, messages);
+            links = chain(&messages);
+        }
+        let Some(position) = first_news(&stored, &links) else { return Ok(Submission::Unchanged) };
+        news = position;
+    }
+    let user_turns = messages.iter().filter(|message| message.is_user_turn()).count();
+    let header = sqlx::query(sql!("trajectories/submit")).bind(id).bind(conversation_id).bind(project).bind(started_at);
+    header.bind(messages.len() as i32).bind(user_turns as i32).execute(&mut **tx).await?;
+    let new_messages: Vec<_> = messages[news..].iter().map(Json).collect();
+    let write = sqlx::query(sql!("trajectories/write_messages")).bind(id).bind(news as i32);
+    write.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
+    reopen(tx, id, news as i32, news as i32).await?;
+    if known.is_none() {
+        return Ok(Submission::New);
+    }
+    reopen_forks(tx, &[id], news as i32).await?;
+    Ok(Submission::Updated)
+}
+
+/// Queues every stored conversation to be read anew.
+pub(super) async fn reopen_all(tx: &mut UserTx) -> Result<()> {
+    let all: Vec<TrajectoryId> =
+        sqlx::query_scalar("SELECT id FROM evolution_trajectories ORDER BY id").fetch_all(&mut **tx).await?;
+    for id in all {
+        reopen(tx, id, i32::MAX, 0).await?;
+    }
+    Ok(())
+}
+
+/// Lets forks count for themselves what their origins no longer hold, from message `lost_from` on.
+pub(in crate::engine) async fn reopen_forks(tx: &mut UserTx, origins: &[TrajectoryId], lost_from: i32) -> Result<()> {
+    let find = sqlx::query_scalar(
+        "SELECT id FROM evolution_trajectories WHERE shares_with = ANY($1) AND shared_messages > $2",
+    );
+    for fork in find.bind(origins).bind(lost_from).fetch_all(&mut **tx).await? {
+        reopen(tx, fork, i32::MAX, lost_from).await?;
+    }
+    Ok(())
+}
+
+async fn reopen(tx: &mut UserTx, trajectory: TrajectoryId, changed_from: i32, read_from: i32) -> Result<()> {
+    sqlx::query(sql!("trajectories/reopen"))
+        .bind(trajectory)
+        .bind(changed_from)
+        .bind(read_from)
+        .execute(&mut **tx)
+        .await?;
+    tx.enqueue(Job::Read { trajectory }).await
+}

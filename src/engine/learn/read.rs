@@ -1,0 +1,123 @@
+//! Has an analyst read a conversation, and puts the atoms in place of those that they supersede.
+
+use itertools::Itertools;
+use serde::Serialize;
+use sqlx::types::Json;
+use tokio::task::block_in_place;
+
+use super::openings;
+use crate::db::queue::Job;
+use crate::db::{UserTx, sql};
+use crate::domain::atom::{Reading, WENT_WELL};
+use crate::domain::conversation::Message;
+use crate::domain::error::Result;
+use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
+use crate::domain::local::exchange::{Exchange, exchanges};
+use crate::domain::text::head;
+use crate::domain::text::words::terms;
+use crate::domain::{grounding, local};
+use crate::engine::{Engine, Outcome, forget, skills, trajectories};
+use crate::models::analyst;
+use crate::models::meter::Meter;
+
+const KEYWORDS_PER_ATOM: usize = 250;
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Unread {
+    revision: i32,
+    changed_from: i32,
+    shared_messages: i32,
+    pub read_from: i32,
+    replace_from: i32,
+    pub filter_reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct NewAtom {
+    id: AtomId,
+    keywords: Vec<String>,
+    #[serde(flatten)]
+    reading: Reading,
+}
+
+pub(super) async fn unread(tx: &mut UserTx, id: TrajectoryId) -> Result<Option<Unread>> {
+    Ok(sqlx::query_as(sql!("trajectories/unread")).bind(id).fetch_optional(&mut **tx).await?)
+}
+
+pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Outcome> {
+    let mut tx = engine.db.begin(user).await?;
+    let start = "UPDATE evolution_trajectories SET status = 'splitting' WHERE id = $1 AND changed_from IS NOT NULL";
+    sqlx::query(start).bind(id).execute(&mut *tx).await?;
+    let Some(work) = unread(&mut tx, id).await? else { return Ok(Outcome::Done) };
+    let messages = if work.filter_reason.is_some() { Vec::new() } else { trajectories::messages(&mut tx, id).await? };
+    tx.commit().await?;
+
+    let exchanges = block_in_place(|| exchanges(&messages, work.read_from as usize));
+    let readings = analyse(engine, user, &messages, &exchanges).await?;
+    let own =
+        readings.into_iter().filter_map(|reading| reading.settled(&messages).beyond(work.shared_messages as usize));
+    let atoms = own
+        .map(|reading| NewAtom { id: AtomId::generate(), keywords: keywords(&reading, &exchanges), reading })
+        .collect_vec();
+
+    let mut tx = engine.change_library(user).await?;
+    let finish = "UPDATE evolution_trajectories SET changed_from = NULL WHERE id = $1 AND revision = $2 AND changed_from IS NOT NULL";
+    if sqlx::query(finish).bind(id).bind(work.revision).execute(&mut *tx).await?.rows_affected() == 1 {
+        replace_atoms(&mut tx, id, &work, &atoms).await?;
+    } else if sqlx::query("SELECT FROM evolution_trajectories WHERE id = $1")
+        .bind(id)
+        .fetch_optional(&mut *tx)
+        .await?
+        .is_none()
+    {
+        // It was forgotten while we read it, and reading may have cached its vectors again.
+        forget::clear_embeddings(&mut tx).await?;
+    }
+    tx.commit().await?;
+    Ok(Outcome::Done)
+}
+
+async fn analyse(engine: &Engine, user: UserId, messages: &[Message], exchanges: &[Exchange]) -> Result<Vec<Reading>> {
+    let Some(first) = exchanges.first() else { return Ok(Vec::new()) };
+    if let Some(chat) = &engine.chat {
+        let meter = Meter::default();
+        let claims = engine
+            .metered(user, "read", &meter, analyst::read::claims(chat, &meter, messages, first.span.start))
+            .await?;
+        return Ok(block_in_place(|| grounding::readings(messages, exchanges, claims)));
+    }
+    let space = engine.space(user).await?;
+    let learned = openings::learned(engine, user, &space).await?;
+    let texts = exchanges.iter().flat_map(Exchange::texts).cloned().collect_vec();
+    let mut meanings = engine.meanings_where_possible(user, &space, &texts).await?;
+    meanings.0.extend(learned.reference.0.clone());
+    Ok(block_in_place(|| local::read::read(messages, exchanges, &learned.openings, &meanings)))
+}
+
+fn keywords(reading: &Reading, exchanges: &[Exchange]) -> Vec<String> {
+    let first = exchanges.partition_point(|exchange| exchange.span.start < reading.span.start);
+    let own = || exchanges[first..].iter().take_while(|exchange| exchange.span.start < reading.span.end);
+    let asked =
+        own().flat_map(|exchange| terms(head(&exchange.own, 2000)).into_iter().chain(exchange.asked_terms.clone()));
+    let all = terms(&reading.intent).into_iter().chain(asked).chain(reading.terms.keys().cloned());
+    all.chain(own().flat_map(|exchange| exchange.reply_terms.clone())).unique().take(KEYWORDS_PER_ATOM).collect()
+}
+
+async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread, atoms: &[NewAtom]) -> Result<()> {
+    let withdraw = sqlx::query_scalar(sql!("atoms/withdraw")).bind(trajectory).bind(work.replace_from);
+    let withdrawn: Json<Vec<serde_json::Value>> = withdraw.fetch_one(&mut **tx).await?;
+    sqlx::query(sql!("atoms/insert")).bind(trajectory).bind(Json(atoms)).execute(&mut **tx).await?;
+    trajectories::advance(tx, &[trajectory], work.filter_reason.as_deref()).await?;
+    if !withdrawn.is_empty() {
+        let inherit = sqlx::query_scalar(sql!("atoms/inherit"))
+            .bind(trajectory)
+            .bind(withdrawn)
+            .bind(work.changed_from)
+            .bind(WENT_WELL);
+        let affected: Vec<SkillId> = inherit.fetch_all(&mut **tx).await?;
+        for skill in affected {
+            skills::evidence_changed(tx, skill).await?;
+        }
+    }
+    tx.enqueue(Job::Index { trajectory, atom: None }).await
+}

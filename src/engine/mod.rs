@@ -1,0 +1,90 @@
+//! The use cases, by subject. Jobs and every front call these same functions.
+
+pub mod atoms;
+pub mod doctor;
+pub mod embedding;
+pub mod forget;
+pub mod learn;
+pub mod query;
+pub mod recall;
+pub mod skills;
+pub mod trajectories;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use sqlx::types::Json;
+
+use crate::db::queue::Queue;
+use crate::db::{Database, Lock, UserTx, embedded, sql};
+use crate::domain::error::{Context, Result};
+use crate::domain::ids::UserId;
+use crate::domain::progress::SharedProgress;
+use crate::domain::settings::Settings;
+use crate::models::chat::Chat;
+use crate::models::embedding::Embedder;
+use crate::models::meter::Meter;
+
+pub struct Engine {
+    pub queue: Queue,
+    pub db: Database,
+    pub home: PathBuf,
+    pub progress: SharedProgress,
+    /// With a model, the model analyst does the work. It never falls back to the local one.
+    chat: Option<Chat>,
+    embeddings: embedding::Embeddings,
+    openings: learn::OpeningsCache,
+}
+
+/// How a job ended without failing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// It is too early, or things changed meanwhile. Waiting spends no attempt.
+    Again(Duration),
+}
+
+impl Engine {
+    /// `cache` holds downloads, and may be shared by many homes.
+    pub async fn open(settings: &Settings, home: PathBuf, cache: PathBuf, progress: SharedProgress) -> Result<Self> {
+        let chat = Chat::new(&settings.model)?;
+        let embeddings = embedding::Embeddings::new(Embedder::new(settings, &cache, progress.clone())?);
+        let mut folder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&home).context(format!("making the home folder {}", home.display()))?;
+        let private = embedded::Options { home: home.clone(), cache, mirror: settings.conda_mirror.clone() };
+        let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;
+        Ok(Self { queue: Queue::of(&db), db, home, progress, chat, embeddings, openings: Default::default() })
+    }
+
+    /// The configured model's name, if there is one.
+    pub fn model(&self) -> Option<&str> {
+        self.chat.as_ref().map(Chat::model)
+    }
+
+    /// A transaction that may change the user's atoms and skills.
+    async fn change_library(&self, user: UserId) -> Result<UserTx> {
+        let mut tx = self.db.begin(user).await?;
+        tx.lock(Lock::Library).await?;
+        Ok(tx)
+    }
+
+    /// Runs `calls`, and records what went through `meter` whether or not they worked.
+    async fn metered<T>(
+        &self,
+        user: UserId,
+        stage: &str,
+        meter: &Meter,
+        calls: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let result = calls.await;
+        let usage = meter.take();
+        if !usage.is_empty() {
+            let mut tx = self.db.begin(user).await?;
+            sqlx::query(sql!("usage/record")).bind(stage).bind(Json(usage)).execute(&mut *tx).await?;
+            tx.commit().await?;
+        }
+        result
+    }
+}

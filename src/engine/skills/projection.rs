@@ -1,0 +1,97 @@
+//! Keeps each skill's git repository equal to its stored versions.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use tokio::task::block_in_place;
+
+use crate::db::{Lock, UserTx, sql};
+use crate::domain::error::Result;
+use crate::domain::ids::{SkillId, UserId};
+use crate::domain::skill::VersionSource;
+use crate::domain::skill_document::Files;
+use crate::domain::trial::Verdict;
+use crate::engine::Engine;
+use crate::git::{self, History, Revision};
+
+#[derive(Debug, Serialize, sqlx::FromRow)]
+pub struct Version {
+    pub version: i32,
+    pub parent: Option<i32>,
+    pub source: VersionSource,
+    #[serde(skip)]
+    #[sqlx(json)]
+    files: Files,
+    pub message: String,
+    pub created_at: DateTime<Utc>,
+    pub on_trial: bool,
+    pub verdict: Option<Verdict>,
+    pub explanation: Option<String>,
+    #[sqlx(skip)]
+    pub commit: String,
+}
+
+/// Makes the repository right, whatever state it is in, and gives the versions with their commits.
+pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Vec<Version>> {
+    // Reading under the lock keeps an older history from being written over a newer one.
+    let mut tx = engine.db.begin(user).await?;
+    tx.lock(Lock::Repositories).await?;
+    let find = sqlx::query_as("SELECT name, version FROM user_skills WHERE id = $1");
+    let Some((name, main)): Option<(String, Option<i32>)> = find.bind(skill).fetch_optional(&mut *tx).await? else {
+        return remove_strays(engine, &mut tx).await.map(|()| Vec::new());
+    };
+    let mut versions: Vec<Version> = sqlx::query_as(sql!("skills/history")).bind(skill).fetch_all(&mut *tx).await?;
+    if versions.is_empty() {
+        return Ok(versions);
+    }
+    let latest =
+        |test: fn(&Version) -> bool| versions.iter().rfind(|version| test(version)).map(|version| version.version);
+    let tips = [
+        ("baby", latest(|version| version.parent.is_none())),
+        ("main", main),
+        ("staging", latest(|version| version.on_trial && version.parent.is_some())),
+    ];
+    let branches: BTreeMap<String, i32> =
+        tips.into_iter().filter_map(|(branch, tip)| Some((branch.to_owned(), tip?))).collect();
+    let revision = |stored: &mut Version| Revision {
+        version: stored.version,
+        parent: stored.parent,
+        files: std::mem::take(&mut stored.files),
+        message: stored.message.clone(),
+        time: stored.created_at,
+    };
+    let history = History { revisions: versions.iter_mut().map(revision).collect(), branches };
+    let commits = block_in_place(|| git::project(&folder(engine, user).join(format!("{name}.git")), &history))?;
+    versions.iter_mut().for_each(|version| version.commit = commits[&version.version].clone());
+    Ok(versions)
+}
+
+/// Gives the number of repositories.
+pub async fn project_all(engine: &Engine, user: UserId) -> Result<usize> {
+    let mut tx = engine.db.begin(user).await?;
+    tx.lock(Lock::Repositories).await?;
+    remove_strays(engine, &mut tx).await?;
+    let skills: Vec<SkillId> =
+        sqlx::query_scalar("SELECT DISTINCT skill_id FROM skill_versions").fetch_all(&mut *tx).await?;
+    tx.commit().await?;
+    for &skill in &skills {
+        project(engine, user, skill).await?;
+    }
+    Ok(skills.len())
+}
+
+pub fn folder(engine: &Engine, user: UserId) -> PathBuf {
+    engine.home.join("users").join(user.to_string()).join("skills")
+}
+
+/// Removes the repositories of skills that no longer exist.
+async fn remove_strays(engine: &Engine, tx: &mut UserTx) -> Result<()> {
+    let known: Vec<String> = sqlx::query_scalar("SELECT name || '.git' FROM user_skills").fetch_all(&mut **tx).await?;
+    let entries = walkdir::WalkDir::new(folder(engine, tx.user())).min_depth(1).max_depth(1).into_iter().flatten();
+    let is_stray = |name: &str| name.ends_with(".git") && !known.iter().any(|known| known == name);
+    entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_stray))
+        .try_for_each(|entry| git::remove(entry.path()))
+}

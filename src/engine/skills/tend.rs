@@ -1,0 +1,105 @@
+//! The changes to a served skill that need no trial, and the upkeep of what recall matches it by.
+
+use itertools::Itertools;
+use pgvector::Vector;
+use sqlx::types::Json;
+
+use super::{Skill, rules, versions};
+use crate::db::{UserTx, sql};
+use crate::domain::atom::{Lesson, Terms};
+use crate::domain::error::Result;
+use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
+use crate::domain::preference::in_force;
+use crate::domain::proposal::{NewRule, holds, retract, with_preferences};
+use crate::domain::relevance::{Example, Target};
+use crate::domain::skill::{EventKind, Evidence, RuleKind, SkillState, VersionSource};
+use crate::domain::skill_document::Files;
+use crate::domain::text::words::terms;
+use crate::engine::{Engine, Outcome};
+
+pub async fn tend(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome> {
+    let mut tx = engine.change_library(user).await?;
+    let Some(skill) = Skill::load(&mut tx, id).await?.filter(|skill| skill.state != SkillState::Baby) else {
+        return Ok(Outcome::Done);
+    };
+    if skill.state != SkillState::Frozen {
+        revise(&mut tx, &skill).await?;
+    }
+    tx.commit().await?;
+    retarget(engine, user, &skill).await?;
+    Ok(Outcome::Done)
+}
+
+async fn revise(tx: &mut UserTx, skill: &Skill) -> Result<()> {
+    let Some(before) = versions::served(tx, skill).await? else { return Ok(()) };
+    let mut files = before.clone();
+    let unfounded = rules::of_skill(tx, skill.id)
+        .await?
+        .into_iter()
+        .filter(|rule| rule.evidence.is_empty() && rule.kind != RuleKind::Preference);
+    for rule in unfounded.filter(|rule| holds(&before, rule)) {
+        retract(&mut files, &rule)?;
+    }
+    let note = if files == before { "Apply what the user stated." } else { "Drop lines whose evidence was withdrawn." };
+    apply_preferences(tx, skill.id, &mut files).await?;
+    if files != before {
+        versions::publish(tx, skill, &files, VersionSource::Revised, EventKind::Updated, note).await?;
+    }
+    Ok(())
+}
+
+/// Makes `files` hold the preferences that are in force, and says how many those are.
+pub(in crate::engine) async fn apply_preferences(tx: &mut UserTx, skill: SkillId, files: &mut Files) -> Result<usize> {
+    let stated: Vec<(AtomId, TrajectoryId, Json<Lesson>)> =
+        sqlx::query_as(sql!("skills/stated")).bind(skill).fetch_all(&mut **tx).await?;
+    let rule = |(atom_id, trajectory_id, Json(lesson)): (_, _, Json<Lesson>)| {
+        let evidence = Evidence { atom_id, trajectory_id, position: lesson.position, quote: lesson.quote };
+        NewRule::new(RuleKind::Preference, &lesson.text, vec![evidence])
+    };
+    let stated = stated.into_iter().map(rule).filter(NewRule::is_safe).collect_vec();
+    rules::save(tx, skill, &stated).await?;
+    let mut known = rules::of_skill(tx, skill).await?;
+    known.retain(|rule| rule.kind == RuleKind::Preference);
+    let allowed = stated
+        .iter()
+        .filter(|new| !known.iter().any(|rule| rule.removed && rule.text == new.text))
+        .map(|rule| rule.text.as_str())
+        .collect_vec();
+    let kept = in_force(&allowed).into_iter().map(|index| allowed[index]).collect_vec();
+    let dropped = known.iter().map(|rule| rule.text.as_str()).filter(|text| !kept.contains(text)).collect_vec();
+    with_preferences(files, &dropped, &kept)?;
+    Ok(kept.len())
+}
+
+/// The description counts as one more example, so a skill can be recalled even when it has no atoms.
+async fn retarget(engine: &Engine, user: UserId, skill: &Skill) -> Result<()> {
+    let space = engine.space(user).await?;
+    let meanings = engine.meanings(user, &space, std::slice::from_ref(&skill.description)).await?;
+    let (described, described_terms) =
+        (meanings.of(&skill.description), terms(&skill.description).into_iter().map(|term| (term, 1.0)).collect());
+    let mut tx = engine.change_library(user).await?;
+    let atoms: Vec<(String, Vector, Vector, Json<Terms>)> =
+        sqlx::query_as(sql!("skills/examples")).bind(skill.id).bind(&space.name).fetch_all(&mut *tx).await?;
+    let examples = atoms.iter().map(|(request, asked, whole, terms)| Example {
+        request,
+        request_embedding: asked.as_slice(),
+        embedding: whole.as_slice(),
+        terms,
+    });
+    let description = Example {
+        request: &skill.description,
+        request_embedding: described,
+        embedding: described,
+        terms: &described_terms,
+    };
+    let target = Target::of(&examples.chain([description]).collect_vec());
+    // A new description has queued this job again.
+    let store = "UPDATE user_skills SET recall_space = $2, recall_embedding = $3, keywords = $4, examples = $5 WHERE id = $1 AND description = $6";
+    let store = sqlx::query(store)
+        .bind(skill.id)
+        .bind(&space.name)
+        .bind(Vector::from(target.embedding))
+        .bind(Json(target.keywords));
+    store.bind(atoms.len() as i32).bind(&skill.description).execute(&mut *tx).await?;
+    tx.commit().await
+}

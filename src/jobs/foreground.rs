@@ -1,0 +1,84 @@
+//! Works off one user's jobs while they wait.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+use super::worker::Workers;
+use crate::db::queue::UserJob;
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::ids::UserId;
+use crate::domain::progress::Unit;
+use crate::engine::Engine;
+use crate::engine::learn::{failure, prepare};
+
+/// A job that is further off, such as the end of a trial, is left for a later run.
+const HORIZON: Duration = Duration::from_secs(90);
+/// How long one kind of job may do nothing but fail before the service counts as down.
+const PATIENCE: Duration = Duration::from_secs(20);
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+/// The stages as the user is told of them, in order, each with its kinds of job.
+const STAGES: [(&str, &[&str]); 4] = [
+    ("Reading conversations", &["read"]),
+    ("Grouping tasks", &["index", "route", "place"]),
+    ("Drafting skills", &["draft"]),
+    ("Checking skills", &["check", "tend", "project"]),
+];
+
+/// Since when each kind of job has done nothing but fail.
+#[derive(Default)]
+struct Outages(HashMap<&'static str, Instant>);
+
+impl Outages {
+    /// Fails once it is clear that waiting here is useless.
+    fn observe(&mut self, job: UserJob, error: Option<Error>) -> Result<()> {
+        let Some(error) = error.filter(|error| matches!(error.kind, ErrorKind::Refused | ErrorKind::Unavailable))
+        else {
+            self.0.remove(job.job.kind());
+            return Ok(());
+        };
+        let since = self.0.entry(job.job.kind()).or_insert_with(Instant::now);
+        let is_lasting =
+            error.kind == ErrorKind::Refused || since.elapsed() > PATIENCE || error.retry_after > Some(HORIZON);
+        if is_lasting { Err(error) } else { Ok(()) }
+    }
+}
+
+/// Runs until nothing is due, a service fails for good, or `interrupt` ends. What is left stays queued.
+pub async fn work_off(engine: &Arc<Engine>, user: UserId, interrupt: impl Future<Output = Error>) -> Result<()> {
+    tokio::pin!(interrupt);
+    failure::resume(engine, user).await?;
+    if engine.queue.due(user, HORIZON).await?.is_empty() {
+        return Ok(());
+    }
+    tokio::select! {
+        prepared = prepare(engine, user) => prepared?,
+        error = &mut interrupt => return Err(error),
+    }
+    let (observer, runs) = unbounded_channel();
+    let workers = Workers::start(engine.clone(), observer);
+    let result = tokio::select! {
+        result = watch(engine, user, runs) => result,
+        error = interrupt => Err(error),
+    };
+    let stopped = workers.stop().await;
+    result.and(stopped)
+}
+
+async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJob, Option<Error>)>) -> Result<()> {
+    let (mut most, mut outages) = ([0; STAGES.len()], Outages::default());
+    loop {
+        let due = engine.queue.due(user, HORIZON).await?;
+        let own = std::iter::from_fn(|| runs.try_recv().ok()).filter(|(job, _)| job.user == user);
+        own.into_iter().try_for_each(|(job, error)| outages.observe(job, error))?;
+        let left = STAGES.map(|(_, kinds)| kinds.iter().filter_map(|kind| due.get(*kind)).sum::<i64>() as u64);
+        let Some(stage) = left.iter().position(|&left| left > 0) else { return Ok(()) };
+        most[stage] = most[stage].max(left[stage]);
+        engine.progress.update(STAGES[stage].0, most[stage] - left[stage], Some(most[stage]), Unit::Items);
+        // Counting takes longer the more there is to count.
+        tokio::time::sleep(LOOK_EVERY * (1 + left[stage].min(2000) as u32 / 100)).await;
+    }
+}

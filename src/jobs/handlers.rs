@@ -1,0 +1,22 @@
+//! Which engine function does each job.
+
+use crate::db::queue::{Job, UserJob};
+use crate::domain::error::Result;
+use crate::engine::learn::{check, draft, index, place, read, route};
+use crate::engine::skills::{projection, tend};
+use crate::engine::{Engine, Outcome};
+
+pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outcome> {
+    match job {
+        Job::Read { trajectory } => read::read(engine, user, trajectory).await,
+        Job::Index { trajectory, atom } => index::index(engine, user, trajectory, atom).await,
+        Job::Route => route::route(engine, user).await,
+        Job::Place { atom, shortlist } => {
+            place::place(engine, user, atom, &Vec::from_iter(shortlist.into_iter().flatten())).await
+        }
+        Job::Draft { skill } => draft::draft(engine, user, skill).await,
+        Job::Check { skill } => check::check(engine, user, skill).await,
+        Job::Tend { skill } => tend::tend(engine, user, skill).await,
+        Job::Project { skill } => projection::project(engine, user, skill).await.map(|_| Outcome::Done),
+    }
+}

@@ -1,0 +1,5 @@
+//! Runs the jobs that `jobs/` declares.
+
+pub mod foreground;
+mod handlers;
+pub mod worker;
