@@ -12,7 +12,7 @@ cues:
     \b(unrelated|separately|by\sthe\sway|btw|another\sthing|different\s(topic|question|thing)|next\s(task|thing|up)|one\smore\sthing)\b
     |另外|顺便|换个|还有个|还有一件|接下来
   # The user points back at something already on the table.
-  reference: \b(it|its|they|their|them|that|those|this\sone|instead)\b|它|他|这家|该|这个|那里|那家
+  reference: \b(it|its|they|their|them|that|those|this\sone|instead)\b|它|(^|[^其])他|这家|该|这个|那里|那家
   # The user is content.
   acceptance: >-
     \b(thanks?|thx|great|perfect|excellent|awesome|nice|lgtm|brilliant|works|worked|merged|merging|ship\sit|appreciate|exactly|much\sbetter|what\si\swanted|(looks|sounds|all|that's)\s(good|right|fine))\b|^good\b
@@ -27,13 +27,17 @@ cues:
     |算了|不用了，我自己|我自己(来|写|弄)|放弃|不弄了|不写了
   # The user says how the work should be done.
   directive: >-
-    (^|[,;:]\s|\b(and|but|so|please)\s)(don't|do\snot|never|stop|avoid)\s\w+
-    |\b(you\s(should|shouldn't|must|mustn't|have\sto|forgot\sto)|make\ssure\s(you|to)|next\stime)\b
+    (^|[,;:]\s|\b(and|but|so|please)\s)(don't|do\snot|never|stop|avoid|make\ssure|next\stime,?)\s\w+
+    |\byou\s(should|shouldn't|must|mustn't|forgot\sto)\b
     |(^|[，；：也就]|[请你先])(不要|别|不能|不许|不该|不准|应该|必须|务必)
+  # The user says how the result has to be. It is a directive unless they speak of their own affairs.
+  requirement: \b((has|have|needs?)\sto|must|should)\s(not\s)?be\b
+  # The user speaks of their own affairs.
+  personal: \b(i|my|there)\b
   # The user swaps one way for another. It is a directive when it is said as an order.
   swap: \b(instead|rather\sthan)\b|,\snot\s|而不是|改用|改成
   # Phrases with the shape of a directive that tell nobody how to work.
-  idiom: \b(never\s?mind|never\s(heard|been|seen|had)|don't\s(worry|bother|know|care|have|remember|think|need|want|mind|understand|be|get)|stop\s(it|that))\b|别客气|别的|不要紧|应该是|应该有|应该不|应该可以
+  idiom: \b(never\s?mind|never\s(heard|been|seen|had)|don't\s(really|even|worry|bother|know|care|have|remember|think|need|want|mind|understand|be|get)|stop\s(it|that))\b|别客气|别的|不要紧|应该是|应该有|应该不|应该可以
   # The user means it from now on.
   standing: >-
     \b(from\snow\son|from\shere\son|going\sforward|in\s(the\s)?future|as\sa\srule|by\sdefault,|never\s.{1,60}\sagain)\b|(^|[,;:]\s|\b(please|and|should|to)\s)always\s|^(every\stime|whenever)\syou\b
@@ -42,18 +46,22 @@ cues:
   exception: \b(this\s(time|once)|for\snow|just\s(today|once|here)|only\stoday|for\stoday|for\sthis\sone)\b|这次|这回|本次|暂时|今天先
   # Words that open a remark and add nothing to it.
   preamble: >-
-    ^((no|nope|wait|hmm+|ugh|ok(ay)?|oh|well|yes|yeah|sure|right|great|good|alright|thanks|thank\syou|hi|hello|hey|sorry|actually|also|and|but|so|please|unfortunately|fantastic|excellent|perfect|certainly|however)\b[\s,.!:;-]*
+    ^((hmm+|ugh|ok(ay)?|oh|yes|yeah|alright|thanks|thank\syou|hi|hello|hey|actually|also|and|but|so|please|unfortunately|however)\b[\s,.!:;-]*
+    |(no|nope|wait|well|sure|right|great|good|sorry|fantastic|excellent|perfect|certainly|unrelated)[,.!:;]\s*
+    |my\sname\sis\s[^\s,.]+(\s(?-i:[A-Z])\w+)?[,.]?\s(and\s)?
     |(不对|不行|不是|等等|好的|好|嗯|你好|您好|另外|对了|收到|谢谢)[，。！：、\s]+)+
   # The assistant asks what the user came for.
   invitation: \b(how\s(can|may)\si\s(help|assist|be\sof)|what\scan\si\s(do|help))|有什么(可以|能|需要)帮
-  # The assistant closes a task.
+  # The assistant closes a task, or is only being polite.
   closing: >-
-    \b(anything\s(else|more|further)|something\selse|(further|more|other|additional)\s(help|assist\w*|questions)|feel\sfree|you're\swelcome|good\s?bye|have\sa\s(good|great|nice|wonderful))\b
+    \b(anything\s(else|more|further)|something\selse|(further|more|other|additional)\s(help|assist\w*|questions)|feel\sfree|any\sother\s(concerns|requests)|i\scan\s(certainly\s)?(help|assist)|sorry\sto\shear|you're\swelcome|(good\s?)?bye|enjoy|safe\stravels|understand\s(what|your)|the\sconfusion|have\sa\s(good|great|nice|wonderful))\b
     |还有什么|其他需要|不客气|不用谢|再见
   # The assistant asks for something without a question mark.
   asking: \b(please|kindly)\s(provide|confirm|tell|give|send|share|specify|let\s(me|us)\sknow)\b|\bi('ll|\swill)?\sneed\s(your|to\sknow)\b|\bplease\W*$|请(提供|告诉|确认)|告诉我
   # The assistant says that something cannot be done.
-  obstacle: \b(unfortunately|cannot|can't|can\snot|unable|not\s(able|possible|allowed|available|eligible|permitted)|unavailable|couldn't|could\snot)\b|无法|不能|没有(找|查)到|抱歉|对不起
+  obstacle: \b(unfortunately|cannot|can't|can\snot|unable|not\s(able|possible|allowed|available|eligible|permitted)|unavailable|unsuccessful|not\ssuccessful|(i'm|i\sam)\s(very\s)?sorry|couldn't|could\snot)\b|无法|不能|没有(找|查)到|抱歉|对不起
+  # The name of a tool that only looks something up.
+  look_up: ^(get|list|read|fetch|search|find|query|grep|glob|view|web|calc)
   # Trouble that passes, and so teaches nothing.
   outage: >-
     \b(timed?\s?out|temporar\w+|rate.limit\w*|try\sagain\slater|(command|tool)\snot\sfound|(not|isn't)\sinstalled|connection\s(refused|reset)|could\snot\sresolve|network|outage|(is|was|are)\sdown|50[234]|at\s(this|the)\s(time|moment))\b
@@ -84,18 +92,18 @@ stop_words: >-
   do does did doing have has had having i me my mine we us our you your yours he she it its they them their this
   that these those there here what which who whom how when where why can could would should will shall may might
   must not no yes ok okay please thanks thank just also too very really some any all more most other else one ll
-  re ve don didn doesn isn let lets get got want need like now well sure up out than hi hello hey good great
-  yeah yep nope bye goodbye sorry oh im help his her him
+  re ve don didn doesn isn wasn aren couldn won let lets get got want need like now well sure up out than hi hello hey good great
+  yeah yep nope bye goodbye sorry oh im because help his her him
   的 了 吗 呢 吧 啊 呀 哦 嗯 是 在 有 和 与 或 也 都 就 还 又 把 被 给 对 从 到 为 我 你 您 他 她 它 我们 你们 他们
   这 那 这个 那个 这些 那些 什么 怎么 哪 哪些 哪里 多少 一个 一下 一些 请 帮 帮忙 帮我 想 要 能 可以 会 不 没 没有
-  好 好的 谢谢 你好 您好 个 很 去 来 下 再 麻烦 再见 客气
+  好 好的 谢谢 你好 您好 个 很 去 来 下 再 麻烦 再见 客气 我要 我想 还有 还是 其他 然后 比较 就是 有没有
 
 # Words that are too vague to name a task.
 vague_words: >-
   make know tell try go going take give see look looking thing something anything time today tomorrow tonight
   yesterday day name new next last possible able way soon right hoping wondering assist assistance recent recently
-  upcoming due still only again quick usual please kind lot bit back around much many two three first since
-  一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道
+  upcoming due still only again quick usual please kind lot bit back around much many two three first since over near part someone somebody hour work
+  一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道 告诉 打算 提供 小时 上个月 这家
 
 # Verbs that name work. They turn "Updating the log" into "Update the log", and lead a skill's name.
 verbs: >-
@@ -110,6 +118,7 @@ verbs: >-
   schedule search see send set share ship shorten show simplify sort split start stop strip submit summarise
   summarize switch sync tag test tidy trace track transfer translate trim tune turn undo update upgrade upload use
   validate verify wait watch write
+  写 找 查 改 分析 整理 总结 汇总 翻译 生成 修改 起草 安排 预订 推荐 查询 检查 优化 统计 修复 部署 发布 润色
 
 # Capitalised words that name a technology or a language, never a customer.
 public_names: >-
@@ -170,6 +179,10 @@ examples:
     - Tell me a joke.
     - I'm so tired today.
     - Who are you?
+    - What a rainy day, I don't feel like doing anything.
+    - What is your favourite food?
+    - Do you like music?
+    - I had a lovely weekend.
     - Thanks, bye
     - Thank you very much for your help.
     - No, that's all.

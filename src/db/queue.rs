@@ -130,6 +130,14 @@ impl Queue {
         Ok(())
     }
 
+    /// Ends job `id` and queues its work again in one step, so that an interruption cannot leave both.
+    pub async fn repeat(&self, id: &str, UserJob { user, job }: UserJob, delay: Duration) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        sqlx::query("UPDATE apalis.jobs SET status = 'Done' WHERE id = $1").bind(id).execute(&mut *tx).await?;
+        enqueue(&mut tx, user, job, delay).await?;
+        Ok(tx.commit().await?)
+    }
+
     /// Hands back the jobs of a process that is stopping, so that nobody waits for its heartbeat to lapse.
     pub async fn release(&self, workers: &[String]) -> Result<()> {
         let release = "UPDATE apalis.jobs SET status = 'Pending', lock_by = NULL, lock_at = NULL \

@@ -6,20 +6,26 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
 use super::atom::Terms;
 use super::clustering::{Cluster, agglomerate};
 use super::vector::{add, dot};
 
 /// The part of similarity that comes from embeddings. The rest comes from words.
 const MEANING_SHARE: f32 = 0.45;
+const NO_SHARED_WORD: f32 = 0.06;
 /// Below this, two groups have nothing to do with each other.
-const UNRELATED: f32 = 0.23;
+const UNRELATED: f32 = 0.2;
 /// How much of the user's average similarity is discounted as telling nothing.
 const BACKGROUND_SHARE: f32 = 0.6;
 /// The likeness at which groups join, at which skills with text of their own merge, and below which a skill splits.
-const JOIN: f32 = 0.65;
+const JOIN: f32 = 0.62;
 const MERGE: f32 = 0.82;
-const SPLIT: f32 = 0.55;
+const SPLIT: f32 = 0.52;
+/// Requests this alike are one task, however uniform each wording is and however differently the tasks went.
+const SAME_REQUEST: f32 = 0.72;
+const SAME_REQUEST_LINK: f32 = 0.3;
 /// Each half of a split needs this many atoms.
 const SPLIT_SIZE: usize = 5;
 /// Two skills that fit an atom within this margin are a close call.
@@ -27,6 +33,8 @@ const CLOSE_CALL: f32 = 0.03;
 
 pub struct Point<'a> {
     pub embedding: &'a [f32],
+    /// The meaning of the request alone.
+    pub request: &'a [f32],
     pub terms: &'a Terms,
 }
 
@@ -34,6 +42,7 @@ pub struct Point<'a> {
 #[derive(Debug, Clone)]
 pub struct Profile {
     meaning: Vec<f32>,
+    request: Vec<f32>,
     /// Sorted by term.
     words: Vec<(usize, f32)>,
     size: f32,
@@ -42,6 +51,12 @@ pub struct Profile {
 
 impl Profile {
     pub fn similarity(&self, other: &Self) -> f32 {
+        let (meaning, words) = self.parts(other);
+        // Embeddings find any two texts in one language somewhat alike, so it counts against a pair to share no word.
+        mix(meaning, words) - NO_SHARED_WORD * (1.0 - words / 0.04).max(0.0)
+    }
+
+    fn parts(&self, other: &Self) -> (f32, f32) {
         let (mut left, mut right, mut shared) = (0, 0, 0.0);
         while let (Some(own), Some(theirs)) = (self.words.get(left), other.words.get(right)) {
             if own.0 == theirs.0 {
@@ -50,7 +65,7 @@ impl Profile {
             left += usize::from(own.0 <= theirs.0);
             right += usize::from(own.0 >= theirs.0);
         }
-        MEANING_SHARE * dot(&self.meaning, &other.meaning) + (1.0 - MEANING_SHARE) * shared
+        (dot(&self.meaning, &other.meaning), shared)
     }
 }
 
@@ -90,9 +105,10 @@ impl Background {
 
     pub fn profile(&self, points: &[Point<'_>]) -> Profile {
         let size = points.len() as f32;
-        let (mut meaning, mut words, mut with_itself) = (Vec::new(), BTreeMap::new(), 0.0);
+        let (mut meaning, mut request, mut words, mut with_itself) = (Vec::new(), Vec::new(), BTreeMap::new(), 0.0);
         for point in points {
             add(&mut meaning, point.embedding, 1.0 / size);
+            add(&mut request, point.request, 1.0 / size);
             let known = point.terms.iter().filter_map(|(term, count)| Some((self.weights.get(term)?, count.sqrt())));
             let weighted: Vec<(usize, f32)> = known.map(|(&(index, weight), count)| (index, weight * count)).collect();
             // Words that the user has never used elsewhere count a little, or one shared word would make a match.
@@ -102,17 +118,21 @@ impl Background {
             for (index, value) in weighted {
                 *words.entry(index).or_default() += value / length / size;
             }
-            with_itself += MEANING_SHARE + (1.0 - MEANING_SHARE) * known / (length * length);
+            with_itself += mix(1.0, known / (length * length));
         }
-        let mut profile = Profile { meaning, words: words.into_iter().collect(), size, within: 0.0 };
-        profile.within = ((profile.similarity(&profile) * size * size - with_itself) / 2.0).max(0.0);
+        let mut profile = Profile { meaning, request, words: words.into_iter().collect(), size, within: 0.0 };
+        let (meaning, words) = profile.parts(&profile);
+        profile.within = ((mix(meaning, words) * size * size - with_itself) / 2.0).max(0.0);
         profile
     }
 
     /// The similarity between two groups, as a share of the similarity within them.
     fn likeness(&self, left: &Cluster, right: &Cluster, link: f32) -> f32 {
-        // A small group has shown little of its own cohesion, so the estimate leans on the link.
-        let cohesion = |group: &Cluster| (group.within + 3.0 * link) / (group.size * (group.size - 1.0) / 2.0 + 3.0);
+        // A small group has shown little of its own cohesion, so its estimate leans on the link and on the other.
+        let pairs = |group: &Cluster| group.size * (group.size - 1.0) / 2.0;
+        let pooled = (left.within + right.within + 3.0 * link) / (pairs(left) + pairs(right) + 3.0);
+        let guess = link + (pooled - link) / 2.0;
+        let cohesion = |group: &Cluster| (group.within + 3.0 * guess) / (pairs(group) + 3.0);
         let above_background = |similarity: f32| (similarity - self.discount).max(1e-3);
         (link - self.discount) / (above_background(cohesion(left)) * above_background(cohesion(right))).sqrt()
     }
@@ -124,8 +144,19 @@ impl Background {
 
     fn join(&self, groups: &[(Profile, Standing)], likeness: f32) -> Vec<Vec<usize>> {
         let standing = |cluster: &Cluster| cluster.members.iter().map(|&member| groups[member].1).max();
+        let ask_the_same = |left: &Cluster, right: &Cluster, link: f32| {
+            let pairs = left.members.iter().take(4).cartesian_product(right.members.iter().take(4));
+            let margins =
+                pairs.map(|(&left, &right)| dot(&groups[left].0.request, &groups[right].0.request) - SAME_REQUEST);
+            link >= SAME_REQUEST_LINK && margins.sum::<f32>() >= 0.0
+        };
         let may_join = |left: &Cluster, right: &Cluster, link: f32| {
-            let found = if link < UNRELATED { 0.0 } else { self.likeness(left, right, link) };
+            if link < UNRELATED {
+                return false;
+            }
+            let found = Some(self.likeness(left, right, link))
+                .filter(|found| *found >= MERGE || !ask_the_same(left, right, link))
+                .unwrap_or(1.0);
             found >= likeness
                 && match (standing(left), standing(right)) {
                     (Some(Standing::Loose), _) | (_, Some(Standing::Loose)) => true,
@@ -151,17 +182,30 @@ impl Background {
         parts.get(1).filter(|part| part.len() >= SPLIT_SIZE).map(|leaving| (profile(&parts[0]), profile(leaving)))
     }
 
+    /// The index of each group that an atom could join, with their similarity.
+    pub fn fitting<'a>(
+        &self,
+        atom: &Profile,
+        groups: impl Iterator<Item = &'a Profile>,
+    ) -> impl Iterator<Item = (usize, f32)> {
+        groups.enumerate().filter_map(|(index, group)| {
+            let link = atom.similarity(group);
+            (link >= UNRELATED && self.likeness(&Cluster::single(0), &cluster(0, group), link) >= JOIN)
+                .then_some((index, link))
+        })
+    }
+
     /// The indexes of up to three skills that fit an atom, best first, when the best is not clearly the best.
     pub fn close_call(&self, atom: &Profile, skills: &[&Profile]) -> Option<Vec<usize>> {
-        let links = skills.iter().map(|skill| atom.similarity(skill)).enumerate();
-        let fits = |&(index, link): &(usize, f32)| {
-            link >= UNRELATED && self.likeness(&Cluster::single(0), &cluster(0, skills[index]), link) >= JOIN
-        };
-        let mut fitting: Vec<_> = links.filter(fits).collect();
+        let mut fitting: Vec<_> = self.fitting(atom, skills.iter().copied()).collect();
         fitting.sort_by(|left, right| right.1.total_cmp(&left.1));
         let is_close = fitting.len() > 1 && fitting[0].1 - fitting[1].1 < CLOSE_CALL;
         is_close.then(|| fitting.iter().take(3).map(|(index, _)| *index).collect())
     }
+}
+
+fn mix(meaning: f32, words: f32) -> f32 {
+    MEANING_SHARE * meaning + (1.0 - MEANING_SHARE) * words
 }
 
 fn cluster(index: usize, profile: &Profile) -> Cluster {
@@ -170,8 +214,6 @@ fn cluster(index: usize, profile: &Profile) -> Cluster {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
     use crate::domain::vector::unit;
 
@@ -187,7 +229,7 @@ mod tests {
     }
 
     fn points(atoms: &[(Vec<f32>, Terms)]) -> Vec<Point<'_>> {
-        atoms.iter().map(|(embedding, terms)| Point { embedding, terms }).collect()
+        atoms.iter().map(|(embedding, terms)| Point { embedding, request: embedding, terms }).collect()
     }
 
     #[test]

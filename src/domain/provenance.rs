@@ -44,7 +44,8 @@ impl Provenance {
             }
             if message.role == Role::Assistant {
                 own_marks.extend(assistant_marks(message));
-                own_terms.extend(terms(head(&message.text, 2000)));
+                let said = message.calls.iter().map(|call| &call.arguments).chain([&message.text]);
+                own_terms.extend(said.flat_map(|text| terms(head(text, 2000))));
             }
             let outside = match &spoken {
                 Some(spoken) => spoken.pasted.as_str().into(),
@@ -58,7 +59,8 @@ impl Provenance {
             for mark in copied.chain(suggested).filter(|mark| !own_marks.contains(*mark)) {
                 traced.imported.entry(mark.clone()).or_insert(position);
             }
-            let new_terms = orders.iter().map(|order| &terms(order) - &own_terms);
+            let new_terms =
+                orders.iter().map(|order| &terms(&cues().instruction.regex().replace_all(order, " ")) - &own_terms);
             traced.instructions.extend(new_terms.filter(|terms| !terms.is_empty()).map(|terms| (position, terms)));
         }
         traced

@@ -66,7 +66,7 @@ pub fn best(request: &BTreeSet<String>, matches: &[Match<'_>]) -> Vec<(usize, f3
         let pointing: f32 = found.keywords.iter().map(|(term, share)| share / totals[term].sqrt()).sum();
         let words = pointing / (request.len() as f32 + 1.0).sqrt();
         // Many examples cover more ground by chance, so they have to fit better.
-        let needed = 0.46 + 0.1 * found.examples as f32 / (found.examples as f32 + 10.0);
+        let needed = 0.46 + 0.13 * found.examples as f32 / (found.examples as f32 + 10.0);
         let fit = found.meaning.map_or(1.3 * words, |meaning| meaning + KEYWORD_SHARE * words);
         (fit >= needed).then_some(fit)
     };

@@ -72,13 +72,16 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
     let (mut most, mut outages) = ([0; STAGES.len()], Outages::default());
     loop {
         let due = engine.queue.due(user, HORIZON).await?;
-        let own = std::iter::from_fn(|| runs.try_recv().ok()).filter(|(job, _)| job.user == user);
-        own.into_iter().try_for_each(|(job, error)| outages.observe(job, error))?;
         let left = STAGES.map(|(_, kinds)| kinds.iter().filter_map(|kind| due.get(*kind)).sum::<i64>() as u64);
         let Some(stage) = left.iter().position(|&left| left > 0) else { return Ok(()) };
         most[stage] = most[stage].max(left[stage]);
         engine.progress.update(STAGES[stage].0, most[stage] - left[stage], Some(most[stage]), Unit::Items);
         // Counting takes longer the more there is to count.
-        tokio::time::sleep(LOOK_EVERY * (1 + left[stage].min(2000) as u32 / 100)).await;
+        let next_look = Instant::now() + LOOK_EVERY * (1 + left[stage].min(2000) as u32 / 100);
+        while let Ok(Some((job, error))) = tokio::time::timeout_at(next_look.into(), runs.recv()).await {
+            if job.user == user {
+                outages.observe(job, error)?;
+            }
+        }
     }
 }

@@ -142,9 +142,7 @@ async fn handle(
         }
     };
     if let Some(delay) = again {
-        let mut tx = engine.db.begin(job.user).await?;
-        tx.enqueue_after(job.job, delay).await?;
-        tx.commit().await?;
+        engine.queue.repeat(&id.to_string(), job, delay).await?;
     }
     drop(observer.send((job, result.err())));
     Ok(())

@@ -1,3 +1,7 @@
 //! What the tests share.
 
+pub mod home;
 pub mod model_service;
+pub mod played;
+pub mod superuser;
+pub mod talk;

@@ -1,16 +1,20 @@
 //! Finds the turns at which a user starts a new task.
 //!
 //! What an opening looks like differs between users, and no labels are needed to learn it: the first real turn of
-//! every conversation is one. That judgement is combined with signals that hold for any conversation.
+//! every conversation is one. That judgement is combined with signals that hold for any conversation, and with the
+//! kinds of task that the user turns out to have.
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::exchange::Exchange;
+use super::kinds::Kinds;
 use super::lessons::is_feedback;
 use crate::domain::text::language::{LANGUAGE, cues};
 use crate::domain::vector::{Meanings, add, blend, dot};
 
-/// Rounds in which the openings found in mid-conversation join the examples.
+/// Rounds in which what has been found so far serves as the examples.
 const SELF_TRAINING_ROUNDS: usize = 2;
 /// The ridge penalty, for examples that weigh 1 in all.
 const PENALTY: f32 = 0.015;
@@ -21,6 +25,7 @@ pub struct Openings {
     direction: Vec<f32>,
     /// For each term, the log of how much likelier it makes a turn an opening.
     terms: HashMap<String, f32>,
+    kinds: Option<Kinds>,
 }
 
 /// An exchange with what is worked out once about it.
@@ -45,6 +50,13 @@ impl Openings {
                 first_task(turns).into_iter().chain(openings.switches(turns)).collect()
             });
         }
+        for _ in 0..SELF_TRAINING_ROUNDS {
+            let tasks = conversations.iter().flat_map(|turns| {
+                let starts = first_task(turns).into_iter().chain(openings.switches(turns)).chain([turns.len()]);
+                starts.tuple_windows().map(|(start, end)| telling(&turns[start..end]))
+            });
+            openings.kinds = Some(Kinds::of(&tasks.collect_vec()));
+        }
         openings
     }
 
@@ -59,15 +71,32 @@ impl Openings {
             let look = dot(&turn.features, &self.direction) - dot(&self.mean, &self.direction);
             let telling =
                 turn.new_terms.iter().filter_map(|term| self.terms.get(*term)).fold(0.0, |most, odds| odds.max(most));
-            turn.signals + 3.0 * look + 1.2 * telling
+            turn.signals + 4.0 * look + 1.2 * telling
         };
-        let odds: Vec<f32> = turns.iter().map(odds).collect();
+        let mut odds: Vec<f32> = turns.iter().map(odds).collect();
+        if let Some(kinds) = &self.kinds {
+            add(
+                &mut odds,
+                &kinds.shifts(&turns.iter().map(|turn| telling(std::slice::from_ref(turn))).collect_vec()),
+                1.0,
+            );
+        }
         let is_peak = |&turn: &usize| {
             // Two switches in a row happen, but take more than a hint.
             let outdone = |other: Option<&f32>| other.is_some_and(|other| *other > odds[turn]) && odds[turn] < 2.5;
             odds[turn] > 0.0 && !outdone(odds.get(turn - 1)) && !outdone(odds.get(turn + 1))
         };
-        (1..turns.len()).filter(is_peak).collect()
+        let peaks = (1..turns.len()).filter(is_peak).collect_vec();
+        let Some(kinds) = &self.kinds else { return peaks };
+        // Going on with the same kind of task is no new task, unless the user says so.
+        let (mut start, mut switches) = (0, Vec::new());
+        for (peak, end) in peaks.iter().copied().chain([turns.len()]).tuple_windows() {
+            if odds[peak] > 5.0 || !kinds.are_same(&telling(&turns[start..peak]), &telling(&turns[peak..end])) {
+                switches.push(peak);
+                start = peak;
+            }
+        }
+        switches
     }
 
     fn fit(conversations: &[Vec<Turn>], meanings: &Meanings, opening_turns: impl Fn(&[Turn]) -> Vec<usize>) -> Self {
@@ -90,8 +119,18 @@ impl Openings {
         let share = rows.iter().filter(|(_, opens)| *opens).count() as f32 / rows.len() as f32;
         let lift = |(in_openings, in_all): (f32, f32)| ((in_openings + 2.0 * share) / (in_all + 2.0) / share).ln();
         let (mean, direction) = ridge(&rows, share);
-        Self { mean, direction, terms: counts.into_iter().map(|(term, count)| (term.clone(), lift(count))).collect() }
+        Self {
+            mean,
+            direction,
+            kinds: None,
+            terms: counts.into_iter().map(|(term, count)| (term.clone(), lift(count))).collect(),
+        }
     }
+}
+
+/// The meanings and the words of the first turns that are about something.
+fn telling<'a>(turns: &'a [Turn<'a>]) -> Vec<(&'a [f32], &'a Exchange)> {
+    turns.iter().filter(|turn| !turn.small_talk).take(8).map(|turn| (turn.topic.as_slice(), turn.exchange)).collect()
 }
 
 fn first_task(turns: &[Turn]) -> Option<usize> {
@@ -117,7 +156,7 @@ fn turns<'a>(exchanges: &'a [Exchange], meanings: &Meanings) -> Vec<Turn<'a>> {
     turns
 }
 
-/// The weights are rounded from a logistic regression.
+/// Signals that need no knowledge of the user. `docs/quality.md` says how their weights were chosen.
 fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
     let Turn { exchange, new_terms, small_talk, .. } = &turns[index];
     let marks_new_subject = cues().new_subject.marks(&exchange.own);
@@ -135,18 +174,19 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
     let is_last = index + 1 == turns.len();
     let is_request = cues().request.marks(&exchange.own);
     let weighted = [
-        (-4.3, dot(&before, &after)),
-        (4.5, new_terms.len() as f32 / (exchange.asked_terms.len() + 1) as f32),
+        (-3.5, dot(&before, &after)),
+        (3.0, new_terms.len() as f32 / (exchange.asked_terms.len() + 1) as f32),
         (0.7, new_terms.iter().filter(is_taken_up).count().min(2) as f32 / 2.0),
         (0.6, is_request.into()),
         (1.5, marks_new_subject.into()),
         (-2.0, turns[index - 1].exchange.awaits_answer().into()),
-        (-1.0, is_last.into()),
+        (-1.0, (is_last && !is_request).into()),
         (-2.0, (is_last && !is_request && cues().acceptance.marks(&exchange.own)).into()),
-        (-1.5, cues().reference.marks(&exchange.own).into()),
+        // A full request may use a pronoun for something that it names itself.
+        (if is_request { -0.7 } else { -1.5 }, cues().reference.marks(&exchange.own).into()),
         (-2.0, follows_opening.into()),
     ];
-    weighted.iter().map(|(weight, value)| weight * value).sum::<f32>() - 0.9
+    weighted.iter().map(|(weight, value)| weight * value).sum::<f32>() + 0.25
 }
 
 /// Ridge regression onto ±1 with both classes weighing the same, solved by conjugate gradients.

@@ -4,21 +4,23 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::naming::naming;
+use super::naming::{Topic, Vocabulary};
 use super::ordering::{Recurring, Sighting, Step, in_usual_order, sightings};
-use super::remarks::{by_typicality, paraphrases, wording};
+use super::remarks::{by_typicality, distinct, near_copies, paraphrases, wording};
 use super::tool_steps::tool_steps;
 use crate::domain::atom::{Atom, LessonKind};
 use crate::domain::proposal::{Edit, NewRule, Proposal};
 use crate::domain::skill::{Rule, RuleKind};
 use crate::domain::text::Tongue;
+use crate::domain::text::language::{cues, is_order};
 use crate::domain::text::words::{overlap, terms};
 use crate::domain::vector::Meanings;
 
 /// Enough atoms to see what is usual. More would only cost embeddings.
 const SAMPLE: usize = 40;
-const MOST_STEPS: usize = 14;
+const MOST_STEPS: usize = 12;
 const MOST_OBSTACLES: usize = 4;
+const MOST_STATEMENTS: usize = 3;
 const MOST_TRIGGERS: usize = 3;
 
 /// What a draft is made from.
@@ -41,7 +43,16 @@ impl<'a> Material<'a> {
             LessonKind::Obstacle,
             LessonKind::Correction,
         ];
-        kinds.into_iter().flat_map(|kind| self.remarks(kind)).map(|sighting| sighting.lesson.text.clone()).collect()
+        kinds
+            .into_iter()
+            .flat_map(|kind| self.remarks(kind))
+            .map(|sighting| sighting.lesson.text.clone())
+            .chain(self.vocabulary().texts())
+            .collect()
+    }
+
+    fn vocabulary(&self) -> Vocabulary<'a> {
+        Vocabulary::of(self.atoms, self.elsewhere)
     }
 
     fn successes(&self) -> Vec<&'a Atom> {
@@ -57,16 +68,17 @@ impl<'a> Material<'a> {
 }
 
 pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
-    let all: Vec<&Atom> = material.atoms.iter().collect();
     let requests = material.remarks(LessonKind::Request);
     let tongue = Tongue::of(&requests.iter().map(|request| &request.lesson.text).join(" "));
-    let triggers = triggers(&requests, tongue);
+    let topic = material.vocabulary().topic(meanings);
+    let triggers = topic.as_ref().map(|topic| triggers(&requests, topic, tongue)).unwrap_or_default();
     let steps = steps(material, meanings, tongue);
-    let naming = triggers.first().and_then(|example| naming(&all, example, material.elsewhere, tongue));
+    let pitfalls = pitfalls(material, meanings, tongue);
+    let topic = topic.filter(|_| is_worth_a_skill(material, steps.len() + pitfalls.len()));
+    let naming = topic.zip(triggers.first()).map(|(topic, example)| topic.naming(example, tongue));
 
     // Corrections come first, so that they are among the few changes that a later draft may make.
-    let mut edits: Vec<Edit> =
-        pitfalls(material, meanings, tongue).into_iter().map(|rule| Edit::Add { rule, before: None }).collect();
+    let mut edits: Vec<Edit> = pitfalls.into_iter().map(|rule| Edit::Add { rule, before: None }).collect();
     let kept: Vec<Option<&Rule>> = steps.iter().map(|step| step.same_in(material.lines.iter().copied())).collect();
     for (index, rule) in steps.into_iter().enumerate() {
         edits.push(Edit::Add { rule, before: kept[index..].iter().flatten().next().map(|next| next.text.clone()) });
@@ -87,17 +99,44 @@ pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
     Proposal { naming, edits }
 }
 
+/// Whether the atoms are work and not talk, and show more than one thing by chance.
+fn is_worth_a_skill(material: &Material<'_>, lines: usize) -> bool {
+    use LessonKind::{Command, Correction, Heading, Preference, Request, ToolCall};
+    let has = |atom: &Atom, kinds: &[LessonKind]| atom.lessons.iter().any(|lesson| kinds.contains(&lesson.kind));
+    let is_work = |atom: &&Atom| {
+        let is_asked_for =
+            atom.lessons_of(Request).any(|request| cues().request.marks(&request.text) || is_order(&request.text));
+        is_asked_for || has(atom, &[Command, ToolCall, Heading, Preference])
+    };
+    let is_enough = lines > 1
+        || material.atoms.len() >= 8
+        || material.atoms.iter().any(|atom| has(atom, &[Command, Correction, Preference]));
+    is_enough && material.atoms.iter().filter(is_work).count() * 4 >= material.atoms.len()
+}
+
 fn quoted(text: &str, tongue: Tongue) -> String {
     tongue.pick(format!("\"{}\"", text.replace('"', "'")), format!("“{text}”"))
 }
 
-/// Typical requests that differ from each other.
-fn triggers(requests: &[Sighting<'_>], tongue: Tongue) -> Vec<NewRule> {
+/// Typical requests that name the topic and differ from each other.
+fn triggers(requests: &[Sighting<'_>], topic: &Topic, tongue: Tongue) -> Vec<NewRule> {
     let mut chosen: Vec<&str> = Vec::new();
-    for typical in by_typicality(&requests.iter().map(|request| request.lesson.text.as_str()).collect_vec()) {
+    let mut typical = by_typicality(&requests.iter().map(|request| request.lesson.text.as_str()).collect_vec());
+    typical.sort_by_key(|typical| {
+        let flaws = [
+            typical.text.contains('<'),
+            typical.text.len() > 100,
+            !cues().request.marks(typical.text) && !is_order(typical.text),
+        ];
+        flaws.into_iter().filter(|flaw| *flaw).count() + [4, 1, 0][topic.words_in(typical.text).min(2)]
+    });
+    for typical in typical {
         let own = terms(typical.text);
         let is_new = chosen.iter().all(|other| overlap(&own, &terms(other)) < 0.6);
-        if chosen.len() < MOST_TRIGGERS && is_new && (chosen.is_empty() || typical.shared >= 0.3 && own.len() > 1) {
+        if chosen.len() < MOST_TRIGGERS
+            && is_new
+            && (chosen.is_empty() || topic.words_in(typical.text) > 0 && own.len() > 1)
+        {
             chosen.push(typical.text);
         }
     }
@@ -111,31 +150,46 @@ fn triggers(requests: &[Sighting<'_>], tongue: Tongue) -> Vec<NewRule> {
 fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<NewRule> {
     let sample = material.successes();
     // Among few atoms, two that agree make a habit. Among many, a smaller share does, as procedures branch.
-    let needed = 2.max((sample.len() as f32 * 0.16).ceil() as usize).max(sample.len().min(12).div_ceil(4));
+    let needed = sample.len().div_ceil(4).clamp(2, 4);
     let mut steps = tool_steps(&sightings(&sample), needed, tongue);
-    for kind in [LessonKind::Step, LessonKind::Question, LessonKind::Statement] {
-        for seen in
-            paraphrases(&material.remarks(kind), meanings).into_iter().filter(|seen| seen.conversations() >= needed)
-        {
-            let typical = wording(&seen);
-            let said = quoted(typical.text, tongue);
-            let text = match kind {
-                LessonKind::Step => format!("{}{}", typical.text, tongue.pick(".", "。")),
-                LessonKind::Question => tongue.pick(format!("Ask: {said}"), format!("询问：{said}")),
-                // A result that is worded anew each time is the task's content, and no step.
-                _ if typical.shared < 0.75 || seen.conversations() < 3 => continue,
-                _ => tongue.pick(format!("Report, for example: {said}"), format!("告知结果，例如：{said}")),
-            };
-            steps.push(Step { text, seen });
-        }
+    let recurring = |kind, needed| {
+        paraphrases(&material.remarks(kind), meanings).into_iter().filter(move |seen| seen.conversations() >= needed)
+    };
+    for seen in recurring(LessonKind::Step, needed) {
+        steps.push(Step { text: format!("{}{}", wording(&seen).text, tongue.pick(".", "。")), seen });
+    }
+    for seen in distinct(recurring(LessonKind::Question, needed.min(3)), 0.8) {
+        let said = quoted(wording(&seen).text, tongue);
+        steps.push(Step { text: tongue.pick(format!("Ask: {said}"), format!("询问：{said}")), seen });
+    }
+    // A result that is worded anew each time is the task's content, and no step.
+    let statements = recurring(LessonKind::Statement, 3.max(sample.len() / 3)).filter(|seen| {
+        wording(seen).shared >= 0.75
+            && wording(seen).text.ends_with(['.', '!', '。', '！'])
+            && wording(seen).text.matches('<').count() * 2 <= terms(wording(seen).text).len() + 1
+    });
+    for seen in statements.take(MOST_STATEMENTS) {
+        let said = quoted(wording(&seen).text, tongue);
+        steps.push(Step {
+            text: tongue.pick(format!("Tell the user, as in: {said}"), format!("告知用户，例如：{said}")),
+            seen,
+        });
     }
     steps.extend(layout(&material.remarks(LessonKind::Heading), needed.max(sample.len() * 2 / 5), tongue));
     steps.sort_by_key(|step| std::cmp::Reverse(step.seen.0.len()));
     steps.truncate(MOST_STEPS);
-    in_usual_order(steps)
-        .into_iter()
-        .map(|step| NewRule::new(RuleKind::Step, &step.text, step.seen.evidence()))
-        .collect()
+    let rule = |Step { text, seen }| {
+        let is_usual = sample.len() < 8 || seen.0.len() * 5 >= sample.len() * 2;
+        let text =
+            if is_usual { text } else { tongue.pick("If needed, ", "必要时").to_owned() + &uncapitalised(&text) };
+        NewRule::new(RuleKind::Step, &text, seen.evidence())
+    };
+    in_usual_order(steps).into_iter().map(rule).collect()
+}
+
+fn uncapitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map(|first| first.to_lowercase().chain(characters).collect()).unwrap_or_default()
 }
 
 /// The headings that the result usually has.
@@ -154,26 +208,18 @@ fn layout<'a>(headings: &[Sighting<'a>], needed: usize, tongue: Tongue) -> Optio
 
 fn pitfalls(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<NewRule> {
     let rule = |text: &str, seen: &Recurring| NewRule::new(RuleKind::Pitfall, text, seen.evidence());
-    // One correction is a lesson when there are few tasks. Among many, it is one person's remark on one day.
-    let needed = if material.atoms.len() > 15 { 2 } else { 1 };
     let corrections = paraphrases(&material.remarks(LessonKind::Correction), meanings);
-    let is_lesson = |seen: &&Recurring| {
-        seen.conversations() >= needed
-            || seen.0.iter().any(|sighting| sighting.atom.went_well() && terms(&sighting.lesson.text).len() > 2)
-    };
-    let corrected = corrections.iter().filter(is_lesson).map(|seen| rule(wording(seen).text, seen));
+    // Two corrections can sound alike and ask for different things, so only near copies count as one.
+    let corrected = corrections.iter().flat_map(near_copies).map(|seen| rule(wording(&seen).text, &seen));
     let obstacles = paraphrases(&material.remarks(LessonKind::Obstacle), meanings);
-    let recurring =
-        obstacles.iter().filter(|seen| seen.conversations() >= 2.max(material.atoms.len() / 25)).take(MOST_OBSTACLES);
+    // A short one says that something is impossible, but not what or why.
+    let is_telling = |seen: &Recurring| {
+        seen.conversations() >= 2.max(material.atoms.len() / 25) && terms(wording(seen).text).len() > 2
+    };
+    let recurring = distinct(obstacles.into_iter().filter(is_telling), 0.6).take(MOST_OBSTACLES);
     let expected = recurring.map(|seen| {
-        let said = quoted(wording(seen).text, tongue);
-        rule(
-            &tongue.pick(
-                format!("It may not be possible. Then say so: {said}"),
-                format!("可能无法满足，此时如实说明：{said}"),
-            ),
-            seen,
-        )
+        let said = quoted(wording(&seen).text, tongue);
+        rule(&tongue.pick(format!("Known obstacle: {said}"), format!("已知障碍：{said}")), &seen)
     });
     corrected.chain(expected).collect()
 }

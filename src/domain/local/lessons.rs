@@ -32,7 +32,14 @@ impl Observer<'_> {
     pub fn lessons(&self, task: &[&Exchange], span: Range<usize>) -> Vec<Lesson> {
         let mut lessons: Vec<Lesson> = task.first().and_then(|opening| self.request(opening)).into_iter().collect();
         for (index, exchange) in task.iter().enumerate() {
-            lessons.extend(self.instructions(exchange, index > 0));
+            // What a user says in answer to a plain question is about this task alone, unless it objects.
+            let reacts =
+                index > 0 && (task[index - 1].uses_tools || !task[index - 1].awaits_answer() || objects(&exchange.own));
+            let is_acted_on = exchange.uses_tools
+                || exchange.ending.len() > 200
+                || !exchange.awaits_answer()
+                || !exchange.asked_terms.is_disjoint(&exchange.reply_terms);
+            lessons.extend(self.instructions(exchange, reacts && is_acted_on));
         }
         let done = span.filter(|&position| self.messages[position].role == Role::Assistant);
         let mut actions: Vec<Lesson> = done.flat_map(|position| self.actions(position)).collect();
@@ -63,9 +70,15 @@ impl Observer<'_> {
             Lesson::new(kind, brief(&text, SENTENCE_CHARACTERS), said, exchange.span.start)
         };
         let standing = sentences(&exchange.own).filter(|sentence| is_standing(sentence));
-        let corrected = corrections(&exchange.own).filter(|_| is_reaction);
+        let corrected = corrections(&exchange.own).filter(|_| is_reaction).map(|sentence| {
+            let text = lesson(LessonKind::Correction, &with_remedy(&exchange.own, sentence)).text;
+            Lesson { text, ..lesson(LessonKind::Correction, sentence) }
+        });
+        let corrected = corrected.dedup_by(|first, next| first.text.contains(&next.text));
         let preferences = standing.map(|sentence| lesson(LessonKind::Preference, sentence));
-        preferences.chain(corrected.map(|said| lesson(LessonKind::Correction, said))).collect()
+        preferences
+            .chain(corrected.filter(|lesson| !pattern!("<(name|id|date|email)>").is_match(&lesson.text)))
+            .collect()
     }
 
     fn actions(&self, position: usize) -> Vec<Lesson> {
@@ -85,7 +98,12 @@ impl Observer<'_> {
             return calls;
         }
         let is_remark = |line: &&str| !pattern!(r"^([-*+|>#]|\d+[.)])").is_match(line) || line.ends_with(['?', '？']);
-        let said: Vec<&str> = prose_lines(&text).filter(is_remark).flat_map(sentences).collect();
+        // From its title on, a document speaks to its own readers.
+        let said: Vec<&str> = prose_lines(&text)
+            .take_while(|line| !line.starts_with("# "))
+            .filter(is_remark)
+            .flat_map(sentences)
+            .collect();
         let mut lessons = Vec::new();
         // The middle of a long reply is the work itself. Talk about the work is at its ends.
         let mut at_ends = said
@@ -97,6 +115,10 @@ impl Observer<'_> {
             .peekable();
         while let Some(sentence) = at_ends.next() {
             let Some((kind, mut text)) = self.remark(sentence) else { continue };
+            // A reply's first statement says what happened. The rest gives particulars.
+            if kind == LessonKind::Statement && said.first() != Some(&sentence) && !lessons.is_empty() {
+                continue;
+            }
             if let Some(way_out) = at_ends.next_if(|next| kind == LessonKind::Obstacle && is_question(next)) {
                 text = format!("{text} {}", self.one_offs.mask_remark(way_out));
             }
@@ -121,11 +143,14 @@ impl Observer<'_> {
         let (kind, text) = if cues().obstacle.marks(sentence) && !is_question(plain) {
             (!cues().outage.marks(sentence)).then(|| (LessonKind::Obstacle, capitalised(plain)))?
         } else if is_question(plain) {
-            (LessonKind::Question, capitalised(plain))
+            let only_points_back = terms(plain).len() < 3
+                && pattern!(r"(?i)\b(those|these|that|this) (details|information)").is_match(plain);
+            (!only_points_back).then(|| (LessonKind::Question, capitalised(plain)))?
         } else if let Some(order) = as_order(plain).filter(|_| cues().intention.marks(plain)) {
             (LessonKind::Step, order)
         } else {
-            (LessonKind::Statement, capitalised(plain))
+            let is_whole = terms(plain).len() > 1 && !plain.ends_with([':', '：']) && !cues().intention.marks(plain);
+            is_whole.then(|| (LessonKind::Statement, capitalised(plain)))?
         };
         Some((kind, one_line(&self.one_offs.mask_remark(&text))))
     }
@@ -143,6 +168,10 @@ impl Observer<'_> {
                 Lesson::new(LessonKind::Command, self.one_offs.mask_code(&command), &command, position)
             };
             return shell::commands(&line).into_iter().filter(is_step).map(lesson).collect();
+        }
+        // An agent's notes to itself are no part of the task.
+        if pattern!("(?i)^(think|todo|update_plan)").is_match(&call.name) {
+            return Vec::new();
         }
         let arguments: serde_json::Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
         let argument = |names: &[&str]| names.iter().find_map(|name| arguments.get(*name)?.as_str()).map(one_line);
@@ -177,10 +206,12 @@ pub fn main_sentence(message: &str) -> Option<&str> {
 /// The sentences in which a user says how it should have been done.
 pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
     let cues = cues();
-    let blames = cues.complaint.marks(message) || pattern!(r"(?i)^(no|nope)\b[,.!]").is_match(message);
+    let blames = objects(message);
     sentences(message).filter(move |sentence| {
         let plain = cues.preamble.strip(sentence);
-        let directs = cues.directive.marks(&cues.idiom.regex().replace_all(plain, ""));
+        let is_about_self = plain.starts_with("I ") && !blames;
+        let directs = cues.directive.marks(&cues.idiom.regex().replace_all(plain, "")) && !is_about_self
+            || cues.requirement.marks(plain) && !cues.personal.marks(message);
         let swaps = cues.swap.marks(plain) && blames && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese);
         (directs || swaps)
             && !cues.exception.marks(plain)
@@ -188,6 +219,33 @@ pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
             && !plain.ends_with(['?', '？'])
             && terms(plain).len() > 1
     })
+}
+
+fn objects(message: &str) -> bool {
+    cues().complaint.marks(message) || pattern!(r"(?i)(^|\bbut )(no|nope)[,.!]|^(不要|别)").is_match(message)
+}
+
+/// A correction without the chatter before it, and with the next sentence, which mostly says why or what to do instead.
+fn with_remedy(message: &str, correction: &str) -> String {
+    let cues = cues();
+    let start = pattern!(r"(?i)\bno[,.!] ").find(correction).map_or(0, |objection| objection.end());
+    let next = sentences(message).skip_while(|sentence| *sentence != correction).nth(1).filter(|next| {
+        let moves_on =
+            pattern!(r"(?i)^(then|now|and|also)\b|\bonce\b|[?]$").is_match(next) || cues.new_subject.marks(next);
+        !moves_on
+            && !cues.acceptance.marks(next)
+            && !cues.exception.marks(next)
+            && !is_standing(next)
+            && !cues.directive.marks(next)
+    });
+    let remedy = next.filter(|next| {
+        Tongue::of(next) == Tongue::English
+            && terms(next).len() > 2
+            && correction.len() + next.len() < SENTENCE_CHARACTERS
+    });
+    let leans_back = pattern!(r"(?i)^(each one|it|they|those|these|that)\b").is_match(correction);
+    let subject = sentences(message).take_while(|sentence| *sentence != correction).last().filter(|_| leans_back);
+    subject.into_iter().chain([&correction[start..]]).chain(remedy).join(" ")
 }
 
 /// Whether a message judges or steers earlier work.

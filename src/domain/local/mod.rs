@@ -4,6 +4,7 @@ pub mod boundaries;
 pub mod draft;
 pub mod exchange;
 pub mod fit;
+mod kinds;
 pub(super) mod lessons;
 mod naming;
 mod ordering;

@@ -4,111 +4,219 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use crate::domain::atom::{Atom, LessonKind};
+use crate::domain::atom::{Atom, LessonKind, Subject};
 use crate::domain::pattern::pattern;
 use crate::domain::proposal::{Naming, NewRule};
 use crate::domain::skill::RuleKind;
 use crate::domain::skill_document::slug;
-use crate::domain::text::language::{LANGUAGE, plain_verb};
-use crate::domain::text::words::words;
+use crate::domain::text::language::{LANGUAGE, cues, plain_verb};
+use crate::domain::text::words::{Word, identifier_words, terms, words};
 use crate::domain::text::{Tongue, capitalised, is_han};
+use crate::domain::vector::{Meanings, blend, dot};
 
-#[derive(Default)]
-struct Keyword {
-    forms: Vec<String>,
-    /// Where it stood in each request that had it, from 0 to 1.
-    places: Vec<f32>,
-    strength: f32,
+const CANDIDATES: usize = 12;
+const REQUESTS_COMPARED: usize = 20;
+
+/// The words that tell a skill's atoms from the user's others.
+pub struct Vocabulary<'a> {
+    atoms: &'a [Atom],
+    elsewhere: &'a HashMap<String, f32>,
+    requests: Vec<(&'a str, Vec<Word>)>,
+    /// Each is in at least two conversations, so none is a particular of one. Strongest first.
+    candidates: Vec<(Word, f32)>,
 }
 
-impl Keyword {
-    fn form(&self) -> &str {
-        self.forms
+/// What a skill is about.
+pub struct Topic {
+    title: Vec<String>,
+    keywords: Vec<String>,
+}
+
+impl<'a> Vocabulary<'a> {
+    /// `elsewhere` gives the share of the user's other atoms that have each term.
+    pub fn of(atoms: &'a [Atom], elsewhere: &'a HashMap<String, f32>) -> Self {
+        let requests = atoms.iter().flat_map(|atom| atom.lessons_of(LessonKind::Request));
+        let requests = requests.map(|request| (request.text.as_str(), words(&request.text))).collect_vec();
+        let mut forms: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for word in atoms.iter().flat_map(|atom| &atom.lessons).flat_map(|lesson| words(&lesson.text)) {
+            forms.entry(word.term).or_default().push(word.form);
+        }
+        let rate = |(term, forms): (String, Vec<String>)| {
+            let counts = forms.iter().counts();
+            // The plain form, if it is at all common.
+            let form = forms.iter().min_by_key(|form| (counts[form] * 5 < forms.len(), form.len(), *form))?.clone();
+            let having = atoms.iter().filter(|atom| atom.terms.contains_key(&term));
+            let conversations = having.map(|atom| atom.trajectory_id).unique().count();
+            let asked = requests.iter().filter(|(_, said)| said.iter().any(|word| word.term == term)).count();
+            let share = (asked as f32 + 0.3 * conversations as f32) / atoms.len() as f32;
+            let strength = share * (1.0 - elsewhere.get(&term).unwrap_or(&0.0));
+            let is_word = form.chars().count() > if form.starts_with(is_han) { 1 } else { 2 };
+            (conversations > 1 && is_word && !LANGUAGE.vague_words.has(&form) && !cues().frustration.marks(&form))
+                .then_some((Word { form, term }, strength))
+        };
+        let candidates = forms.into_iter().filter_map(rate).sorted_by(|left, right| right.1.total_cmp(&left.1));
+        let candidates = candidates.take(CANDIDATES).collect();
+        Self { atoms, elsewhere, requests, candidates }
+    }
+
+    /// The texts whose meanings [`Self::topic`] needs.
+    pub fn texts(&self) -> Vec<String> {
+        let requests = self.requests.iter().take(REQUESTS_COMPARED).map(|(text, _)| (*text).to_owned());
+        requests.chain(self.candidates.iter().map(|(word, _)| word.form.clone())).collect()
+    }
+
+    pub fn topic(&self, meanings: &Meanings) -> Option<Topic> {
+        // Of the words that recur, the subject is the one that means most nearly what the requests mean.
+        let gist = blend(self.requests.iter().take(REQUESTS_COMPARED).map(|(text, _)| (meanings.of(text), 1.0)));
+        let rate =
+            |(word, strength): &'_ (Word, f32)| (word.clone(), strength * dot(&gist, meanings.of(&word.form)).max(0.1));
+        let ranked = self.candidates.iter().map(rate).sorted_by(|left, right| right.1.total_cmp(&left.1)).collect_vec();
+        let (strongest, strength) = ranked.first()?;
+        let verbs = self.verbs();
+        let mut things = ranked.iter().filter(|(word, own)| !verbs.contains_key(&word.term) && *own >= 0.3 * strength);
+        let (subject, strength) = things.next().map_or((strongest, strength), |(word, own)| (word, own));
+        let runner_up = things.next().filter(|(_, own)| *own >= 0.55 * strength).map(|(word, _)| word);
+        let keywords =
+            ranked.iter().filter(|(_, own)| *own >= 0.2 * strength).take(5).map(|(word, _)| word.form.clone());
+        Some(Topic {
+            title: self.tool_title().unwrap_or_else(|| self.request_title(subject, runner_up)),
+            keywords: keywords.collect(),
+        })
+    }
+
+    /// A tool that most of these tasks call, and few others, was named for the task by whoever made it.
+    fn tool_title(&self) -> Option<Vec<String>> {
+        let own_tools = |atom: &'a Atom| {
+            let calls = atom.lessons.iter().filter(|lesson| matches!(lesson.subject, Some(Subject::Arguments(_))));
+            calls.map(|lesson| lesson.text.as_str()).unique()
+        };
+        let acted = self.atoms.iter().filter(|atom| own_tools(atom).next().is_some()).count();
+        let is_telling = |(tool, count): &(&str, usize)| {
+            let is_asked_for = identifier_words(tool)
+                .iter()
+                .any(|word| self.candidates.iter().take(5).any(|(known, _)| known.term == word.term));
+            let is_rare = self.elsewhere.get(&format!("@{tool}")).is_none_or(|share| *share < 0.15);
+            *count > 1 && count * 5 >= acted * 2 && is_asked_for && is_rare && !cues().look_up.marks(tool)
+        };
+        let (tool, _) = self
+            .atoms
             .iter()
+            .flat_map(own_tools)
             .counts()
             .into_iter()
-            .max_by_key(|(form, count)| (*count, std::cmp::Reverse((form.len(), *form))))
-            .map_or("", |(form, _)| form)
+            .filter(is_telling)
+            .max_by_key(|&(tool, count)| (count, tool))?;
+        let mut title = identifier_words(tool).into_iter().map(|word| word.form).collect_vec();
+        match title.iter().position(|word| LANGUAGE.verbs.has(word)) {
+            Some(verb) => title[..=verb].rotate_right(1),
+            None => drop(title.splice(0..0, self.verb(&[]))),
+        }
+        Some(title)
     }
 
-    fn place(&self) -> f32 {
-        if self.places.is_empty() { 1.0 } else { self.places.iter().sum::<f32>() / self.places.len() as f32 }
+    /// A verb, the subject, and a word that keeps standing beside the subject or is nearly as telling.
+    fn request_title(&self, subject: &Word, runner_up: Option<&Word>) -> Vec<String> {
+        let pairs = self.requests.iter().flat_map(|(text, said)| said.windows(2).map(move |pair| (*text, pair)));
+        let phrases = pairs.filter(|(text, pair)| {
+            let is_adjacent = [" ", "", "-"]
+                .iter()
+                .any(|gap| text.to_lowercase().contains(&format!("{}{gap}{}", pair[0].form, pair[1].form)));
+            let is_plain = |word: &Word| {
+                word.term == subject.term || plain_verb(&word.form).is_none() && !LANGUAGE.vague_words.has(&word.form)
+            };
+            is_adjacent && pair.iter().any(|word| word.term == subject.term) && pair.iter().all(is_plain)
+        });
+        let counted = phrases.map(|(_, pair)| [pair[0].form.clone(), pair[1].form.clone()]).counts();
+        let usual = counted
+            .into_iter()
+            .filter(|(_, count)| *count > 1 && count * 4 >= self.requests.len())
+            .max_by_key(|(phrase, count)| (*count, phrase.clone()));
+        let phrase = match usual {
+            Some((phrase, _)) if subject.form.starts_with(is_han) => vec![phrase.concat()],
+            Some((phrase, _)) => phrase.to_vec(),
+            None => runner_up
+                .into_iter()
+                .filter(|word| word.form.is_ascii() && !word.form.ends_with("ed"))
+                .chain([subject])
+                .map(|word| word.form.clone())
+                .collect(),
+        };
+        let plain = (phrase.len() == 1 && subject.form.is_ascii() && plain_verb(&subject.form).is_none())
+            .then(|| "handle".to_owned());
+        self.verb(&phrase).or(plain).into_iter().chain(phrase).collect()
+    }
+
+    /// The verb that the requests use most.
+    fn verb(&self, beside: &[String]) -> Option<String> {
+        let usual = self
+            .verbs()
+            .into_values()
+            .filter(|(verb, count)| !beside.contains(verb) && count * 6 >= self.requests.len());
+        usual
+            .max_by_key(|(verb, count)| {
+                (*count, self.candidates.iter().any(|(word, _)| word.form == *verb), std::cmp::Reverse(verb.len()))
+            })
+            .map(|(verb, _)| verb)
+    }
+
+    /// By term, the words that the requests use as verbs, and how often. "A release" is none.
+    fn verbs(&self) -> BTreeMap<String, (String, usize)> {
+        let mut verbs = BTreeMap::new();
+        for (text, said) in &self.requests {
+            let spoken = text.split_whitespace().map(str::to_lowercase).collect_vec();
+            let leads = |before: &str| pattern!("^(to|you|me|i|please|and|let's|help|with|.*,)?$").is_match(before);
+            let before = std::iter::once("").chain(spoken.iter().map(String::as_str));
+            let led = spoken
+                .iter()
+                .zip(before)
+                .filter(|(_, before)| leads(before))
+                .map(|(word, _)| word.clone())
+                .collect_vec();
+            for word in said.iter().filter(|word| led.contains(&word.form) || word.form.starts_with(is_han)) {
+                if let Some(verb) = plain_verb(&word.form) {
+                    verbs.entry(word.term.clone()).or_insert((verb, 0)).1 += 1;
+                }
+            }
+        }
+        verbs
     }
 }
 
-/// `elsewhere` gives the share of the user's other atoms that have each term. `example` is the most typical request.
-pub fn naming(atoms: &[&Atom], example: &NewRule, elsewhere: &HashMap<String, f32>, tongue: Tongue) -> Option<Naming> {
-    let keywords = keywords(atoms, elsewhere);
-    let strongest = keywords.first()?.strength;
-    let leading = keywords
-        .iter()
-        .take(3)
-        .enumerate()
-        .filter(|(rank, word)| word.strength >= strongest * if *rank < 2 { 0.25 } else { 0.45 });
-    let is_verb = |word: &Keyword| word.place() < 0.5 && plain_verb(word.form()).is_some();
-    let mut leading: Vec<&Keyword> = leading.map(|(_, word)| word).collect();
-    if !leading.iter().any(|word| is_verb(word))
-        && let Some(verb) =
-            keywords.iter().find(|word| is_verb(word) && word.places.len() * 5 >= atoms.len() && word.places.len() > 1)
-    {
-        leading.truncate(2);
-        leading.push(verb);
+impl Topic {
+    /// How many of the title's words, or of the two main keywords, a text has.
+    pub fn words_in(&self, text: &str) -> usize {
+        let own = terms(&self.title.iter().chain(self.keywords.iter().take(2)).join(" "));
+        terms(text).intersection(&own).count()
     }
-    leading.sort_by(|left, right| left.place().total_cmp(&right.place()));
-    let verb = leading
-        .iter()
-        .position(|word| is_verb(word))
-        .map(|verb| leading.remove(verb))
-        .and_then(|word| plain_verb(word.form()));
-    let title_words: Vec<&str> = verb.as_deref().into_iter().chain(leading.iter().map(|word| word.form())).collect();
-    let title = capitalised(&title_words.join(tongue.pick(" ", "")));
-    let name = slug(&title_words.join(" "));
-    let longer = keywords.iter().map(Keyword::form).filter(|form| !title_words.contains(form)).take(3);
-    let names = std::iter::once(name.clone()).chain(longer.map(|form| slug(&format!("{name} {form}")))).collect();
 
-    let about = keywords
-        .iter()
-        .filter(|word| word.strength >= strongest * 0.2)
-        .take(6)
-        .map(Keyword::form)
-        .join(tongue.pick(", ", "、"));
-    let request = pattern!("<[a-z]+>").replace_all(&example.text, "…");
-    let description = tongue.pick(
-        format!("{title}. Use when the user asks something like {request} or the task is about: {about}."),
-        format!("{title}。当用户提出类似{request}的请求，或任务涉及{about}时使用。"),
-    );
-    Some(Naming {
-        names,
-        title,
-        description: NewRule::new(RuleKind::Description, &description, example.evidence.clone()),
-    })
-}
-
-/// The words that tell this skill from the user's others, strongest first. Each is in at least two conversations.
-fn keywords(atoms: &[&Atom], elsewhere: &HashMap<String, f32>) -> Vec<Keyword> {
-    let mut keywords: BTreeMap<String, Keyword> = BTreeMap::new();
-    for lesson in atoms.iter().flat_map(|atom| &atom.lessons) {
-        let said = words(&lesson.text);
-        let count = said.len() as f32;
-        for (index, word) in said.into_iter().enumerate().unique_by(|(_, word)| word.term.clone()) {
-            let keyword = keywords.entry(word.term).or_default();
-            keyword.forms.push(word.form);
-            keyword.places.extend((lesson.kind == LessonKind::Request).then_some(index as f32 / count));
+    /// `example` is the most typical request, in quotes.
+    pub fn naming(&self, example: &NewRule, tongue: Tongue) -> Naming {
+        let title = capitalised(&self.title.join(if self.title.concat().starts_with(is_han) { "" } else { " " }));
+        // Each Chinese word becomes one run of pinyin.
+        let name_of = |words: &[&String]| slug(&words.iter().map(|word| slug(word).replace('-', "")).join(" "));
+        let extra = self.keywords.iter().filter(|word| !self.title.contains(word)).map(Some);
+        let names = [None]
+            .into_iter()
+            .chain(extra)
+            .map(|extra| name_of(&self.title.iter().chain(extra).collect_vec()))
+            .collect();
+        let request = pattern!("<[a-z]+>").replace_all(&example.text, "…");
+        let others = self.keywords.iter().filter(|word| !title.to_lowercase().contains(word.as_str())).collect_vec();
+        let description = match (tongue, others.len() > 1) {
+            (Tongue::English, true) => format!(
+                "{title}. Use when the user makes a request like {request} (related: {}).",
+                others.iter().join(", ")
+            ),
+            (Tongue::English, false) => format!("{title}. Use when the user makes a request like {request}"),
+            (Tongue::Chinese, true) => {
+                format!("{title}。当用户提出类似{request}的请求时使用（相关：{}）。", others.iter().join("、"))
+            }
+            (Tongue::Chinese, false) => format!("{title}。当用户提出类似{request}的请求时使用。"),
+        };
+        Naming {
+            names,
+            title,
+            description: NewRule::new(RuleKind::Description, &description, example.evidence.clone()),
         }
     }
-    for (term, keyword) in &mut keywords {
-        let conversations =
-            atoms.iter().filter(|atom| atom.terms.contains_key(term)).map(|atom| atom.trajectory_id).unique().count();
-        let form = keyword.form();
-        let is_telling = conversations > 1
-            && !LANGUAGE.vague_words.has(form)
-            && form.chars().count() > if form.starts_with(is_han) { 1 } else { 2 };
-        let share = (keyword.places.len() as f32 + 0.25 * conversations as f32) / atoms.len() as f32;
-        keyword.strength = f32::from(is_telling) * share * (1.0 - elsewhere.get(term).unwrap_or(&0.0)).powi(2);
-    }
-    keywords
-        .into_values()
-        .filter(|keyword| keyword.strength > 0.0)
-        .sorted_by(|left, right| right.strength.total_cmp(&left.strength))
-        .collect()
 }

@@ -8,11 +8,13 @@ use super::lessons::{Observer, main_sentence};
 use super::score::{score, weight};
 use crate::domain::atom::{CATEGORIES, Lesson, LessonKind, Passage, Reading, Subject, Terms};
 use crate::domain::conversation::Message;
+use crate::domain::pattern::pattern;
+use crate::domain::preference::is_standing;
 use crate::domain::provenance::Provenance;
-use crate::domain::text::language::LANGUAGE;
+use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::text::one_off::OneOffs;
 use crate::domain::text::words::{identifier_terms, terms, words};
-use crate::domain::text::{brief, shell};
+use crate::domain::text::{brief, sentences, shell};
 use crate::domain::vector::{Meanings, blend, dot};
 
 /// A task has shown what it is about within this many exchanges.
@@ -54,7 +56,7 @@ pub fn read(messages: &[Message], exchanges: &[Exchange], openings: &Openings, m
                 .collect(),
             category: category.map(|(name, _)| name.clone()).unwrap_or_default(),
             weight: weight(score, &lessons),
-            small_talk: opening.is_none(),
+            small_talk: opening.is_none() || is_chatter(&task),
             terms: weighted_terms(&telling, &lessons, &one_offs),
             span,
             intent,
@@ -66,8 +68,21 @@ pub fn read(messages: &[Message], exchanges: &[Exchange], openings: &Openings, m
     starts.iter().zip(ends).map(read_atom).collect()
 }
 
+/// Talk in which nothing is asked for, done or thanked for, and that opens with no question about the world.
+fn is_chatter(task: &[&Exchange]) -> bool {
+    let is_idle = |exchange: &&Exchange| {
+        let wants = sentences(&exchange.own)
+            .any(|said| cues().request.marks(said) || is_order(cues().preamble.strip(said)) || is_standing(said));
+        let is_brief = exchange.asked.len() < 120 && exchange.replies.iter().all(|reply| reply.len() < 200);
+        !exchange.uses_tools && !wants && is_brief && !pattern!("(?i)thank|谢|[`_/]").is_match(&exchange.asked)
+    };
+    let opening = &task[0].asked;
+    let asks_about_world = opening.contains(['?', '？']) && !pattern!(r"(?i)\b(you|your)\b|你").is_match(opening);
+    !asks_about_world && task.iter().all(is_idle) && (task.len() > 1 || opening.contains(['?', '？']))
+}
+
 /// Later exchanges are more about the particulars and less about the kind of task.
-fn fading(index: usize) -> f32 {
+pub(super) fn fading(index: usize) -> f32 {
     1.0 / (1.0 + 0.3 * index as f32)
 }
 
@@ -100,5 +115,10 @@ pub fn weighted_terms(exchanges: &[&Exchange], lessons: &[Lesson], one_offs: &On
         _ => BTreeSet::new(),
     });
     count(tools.take(60).collect(), 1.0);
+    // What a tool changed says more about the kind of task than anything that was said.
+    let changes = lessons
+        .iter()
+        .filter(|lesson| matches!(lesson.subject, Some(Subject::Arguments(_))) && !cues().look_up.marks(&lesson.text));
+    count(changes.map(|lesson| format!("@{}", lesson.text)).collect(), 24.0);
     weighted
 }

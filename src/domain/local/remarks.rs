@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::ordering::{Recurring, Sighting};
-use crate::domain::clustering::groups_above;
-use crate::domain::text::words::{overlap, terms};
+use crate::domain::clustering::{Cluster, agglomerate, groups_above};
+use crate::domain::text::words::{coverage, overlap, terms};
 use crate::domain::vector::Meanings;
 
-const SAME_REMARK: f32 = 0.53;
+/// Among few remarks, the nearest is the same one in other words. Among many, it may be a different one.
+fn same_remark(count: usize) -> f32 {
+    0.38 + 0.15 * (count as f32 / 50.0).min(1.0)
+}
 
 /// Part meaning and part wording, since embeddings confuse two questions of one form.
-pub fn likeness(meaning: f32, left: &BTreeSet<String>, right: &BTreeSet<String>) -> f32 {
+fn likeness(meaning: f32, left: &BTreeSet<String>, right: &BTreeSet<String>) -> f32 {
     0.7 * meaning + 0.3 * overlap(left, right)
 }
 
@@ -20,13 +23,38 @@ pub fn likeness(meaning: f32, left: &BTreeSet<String>, right: &BTreeSet<String>)
 pub fn paraphrases<'a>(sightings: &[Sighting<'a>], meanings: &Meanings) -> Vec<Recurring<'a>> {
     let by_text = sightings.iter().copied().into_group_map_by(|sighting| sighting.lesson.text.as_str());
     let texts: Vec<(&str, BTreeSet<String>)> = by_text.keys().sorted().map(|text| (*text, terms(text))).collect();
-    let groups = groups_above(texts.len(), SAME_REMARK, |left, right| {
+    let similarity = |left: usize, right: usize| {
         likeness(meanings.similarity(texts[left].0, texts[right].0), &texts[left].1, &texts[right].1)
-    });
-    let recurring = groups
-        .into_iter()
-        .map(|group| Recurring::new(group.into_iter().flat_map(|index| by_text[texts[index].0].clone())));
+    };
+    let seen_in =
+        |group: &Cluster| Recurring::new(group.members.iter().flat_map(|&text| by_text[texts[text].0].clone()));
+    // Two things that are often said in the same task are two things, however alike they sound.
+    let are_apart =
+        |left: &Recurring, right: &Recurring| left.beside(right).len() * 2 > left.0.len().min(right.0.len());
+    let may_join = |left: &Cluster, right: &Cluster, link: f32| {
+        link >= 0.85 || link >= same_remark(sightings.len()) && !are_apart(&seen_in(left), &seen_in(right))
+    };
+    let groups = agglomerate((0..texts.len()).map(Cluster::single).collect(), similarity, may_join);
+    let recurring = groups.iter().map(seen_in);
     recurring.sorted_by_key(|recurring| std::cmp::Reverse(recurring.0.len())).collect()
+}
+
+/// Leaves out each group whose wording has `share` of its terms in that of an earlier one.
+pub fn distinct<'a>(groups: impl Iterator<Item = Recurring<'a>>, share: f32) -> impl Iterator<Item = Recurring<'a>> {
+    let mut kept = Vec::new();
+    groups.filter(move |seen| {
+        let own = terms(wording(seen).text);
+        let is_new = own.len() < 2 || kept.iter().all(|earlier| coverage(&own, earlier) < share);
+        kept.extend(is_new.then_some(own));
+        is_new
+    })
+}
+
+/// A group of paraphrases, divided into those that also share their words.
+pub fn near_copies<'a>(seen: &Recurring<'a>) -> Vec<Recurring<'a>> {
+    let all = seen.0.iter().map(|sighting| terms(&sighting.lesson.text)).collect_vec();
+    let groups = groups_above(all.len(), 0.25, |left, right| overlap(&all[left], &all[right]));
+    groups.into_iter().map(|group| Recurring::new(group.into_iter().map(|index| seen.0[index]))).collect()
 }
 
 /// A wording, and the share of its terms that other wordings have too.

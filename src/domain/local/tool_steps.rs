@@ -63,7 +63,8 @@ fn keys(sighting: &Sighting) -> [String; 2] {
         ],
         Some(Subject::File(path)) => [format!("{text} {}", file_name(path)), format!("{text} {}", extension(path))],
         Some(Subject::Query(query)) => {
-            [format!("{text} {query}"), format!("{text} {}", query.split([',', '(']).next().unwrap_or(""))]
+            let first_column = format!("{text} {}", query.split([',', '(']).next().unwrap_or(""));
+            [first_column.clone(), first_column]
         }
         Some(Subject::Arguments(_)) => [text.clone(), text.clone()],
     }
@@ -85,13 +86,27 @@ fn template(seen: &Recurring) -> String {
     let usualness = |run: &&Vec<&str>| {
         run.iter().map(|token| if is_usual(token) { counts[token] as isize } else { -1 }).sum::<isize>()
     };
-    let general = |token: &&str| match token.split_once('=').filter(|_| !token.starts_with(['"', '\''])) {
-        _ if is_usual(token) => (*token).to_owned(),
-        Some((name, value)) => format!("{name}={}", placeholder(value)),
-        None if token.starts_with('-') || matches!(*token, "|" | ">" | ">>" | "2>&1") => (*token).to_owned(),
-        None => placeholder(token),
+    let usual = runs.iter().max_by_key(usualness).map_or(&[][..], Vec::as_slice);
+    let mut values: Vec<(String, &str)> = Vec::new();
+    let mut named = |value| {
+        let blank = (placeholder(value), value);
+        values.extend((!values.contains(&blank)).then(|| blank.clone()));
+        // Two values of one kind get two placeholders.
+        match values.iter().filter(|known| known.0 == blank.0).position(|known| known.1 == value) {
+            Some(earlier @ 1..) => blank.0.replace('>', &format!("-{}>", earlier + 1)),
+            _ => blank.0,
+        }
     };
-    runs.iter().max_by_key(usualness).map(|run| run.iter().map(general).join(" ")).unwrap_or_default()
+    let mut words = Vec::new();
+    for &token in usual {
+        words.push(match token.split_once('=').filter(|_| !token.starts_with(['"', '\''])) {
+            _ if is_usual(&token) => token.to_owned(),
+            Some((name, value)) => format!("{name}={}", named(value)),
+            None if token.starts_with('-') || matches!(token, "|" | ">" | ">>" | "2>&1") => token.to_owned(),
+            None => named(token),
+        });
+    }
+    words.join(" ")
 }
 
 fn placeholder(value: &str) -> String {
@@ -99,7 +114,7 @@ fn placeholder(value: &str) -> String {
         _ if value.starts_with(['"', '\'']) => "\"<text>\"".into(),
         _ if value.contains("://") => "<url>".into(),
         _ if value.parse::<f64>().is_ok() => "<number>".into(),
-        _ if pattern!(r"^\.[a-z]{1,5}$").is_match(extension(value)) => format!("<file>{}", extension(value)),
+        _ if pattern!(r"^\.[a-z]{1,5}$").is_match(extension(value)) => format!("<{}-file>", &extension(value)[1..]),
         _ if value.contains('/') => "<path>".into(),
         _ => "<value>".into(),
     }
@@ -158,7 +173,7 @@ fn call_step(seen: Recurring<'_>, tongue: Tongue) -> Option<Step<'_>> {
             let usual = values
                 .iter()
                 .unique()
-                .filter(|name| counts[name] * 2 >= seen.0.len())
+                .filter(|name| counts[name] * 3 >= seen.0.len())
                 .map(|name| format!("`{name}`"))
                 .collect_vec();
             match usual.is_empty() {
@@ -177,7 +192,11 @@ fn call_step(seen: Recurring<'_>, tongue: Tongue) -> Option<Step<'_>> {
 fn common_path(paths: &[&str]) -> String {
     let parts: Vec<Vec<&str>> = paths.iter().map(|path| path.rsplit(['/', '\\']).collect()).collect();
     let is_shared = |depth: usize| parts.iter().all(|path| path.get(depth) == parts[0].get(depth));
-    let file = if is_shared(0) { parts[0][0].to_owned() } else { format!("<file>{}", extension(paths[0])) };
+    let file = if is_shared(0) && !parts[0][0].contains('<') {
+        parts[0][0].to_owned()
+    } else {
+        format!("<file>{}", extension(paths[0]))
+    };
     // The root of an absolute path says where one person keeps the project.
     let depth = if paths[0].starts_with(['/', '~']) { parts[0].len().saturating_sub(3).min(2) } else { parts[0].len() };
     let folders = (1..depth).take_while(|&depth| is_shared(depth)).map(|depth| parts[0][depth]).collect_vec();
@@ -187,7 +206,7 @@ fn common_path(paths: &[&str]) -> String {
 /// Leads the action with what the assistant said it was for, if it said so in like words more than once.
 fn with_purpose(seen: &Recurring, tongue: Tongue, action: String) -> String {
     let purposes = seen.0.iter().filter_map(|sighting| sighting.lesson.purpose.as_deref()).collect_vec();
-    match by_typicality(&purposes).first().filter(|purpose| purpose.shared >= 0.4 && !purpose.text.contains('<')) {
+    match by_typicality(&purposes).first().filter(|purpose| purpose.shared >= 0.2 && !purpose.text.contains('<')) {
         Some(purpose) => tongue.pick(format!("{}: {action}.", purpose.text), format!("{}：{action}。", purpose.text)),
         None => tongue.pick(format!("{}.", crate::domain::text::capitalised(&action)), format!("{action}。")),
     }

@@ -50,7 +50,7 @@ pub fn attach(rule: &mut NewRule, files: &Files, tongue: Tongue) -> Option<(Stri
 fn script(code: &str) -> (String, Vec<String>) {
     let mut arguments: Vec<String> = Vec::new();
     let mut quote = None;
-    let piece = pattern!(r#"<[a-z_-]+>|\\.|["']"#);
+    let piece = pattern!(r#"<[a-z][a-z0-9_-]*>|\\.|["']"#);
     let command = piece.replace_all(code, |found: &regex::Captures| {
         let found = &found[0];
         if !found.starts_with('<') {
@@ -58,8 +58,7 @@ fn script(code: &str) -> (String, Vec<String>) {
             quote = if quote == mark { None } else { quote.or(mark) };
             return found.to_owned();
         }
-        // One command has one version, but may well have two paths.
-        let known = arguments.iter().position(|argument| argument == found && found == "<version>");
+        let known = arguments.iter().position(|argument| argument == found);
         let number = 1 + known.unwrap_or_else(|| {
             arguments.push(found.to_owned());
             arguments.len() - 1

@@ -50,7 +50,13 @@ pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    prose_lines(text).flat_map(UnicodeSegmentation::unicode_sentences).map(str::trim)
+    prose_lines(text).flat_map(UnicodeSegmentation::unicode_sentences).flat_map(split_uncapitalised).map(str::trim)
+}
+
+/// Unicode ends a sentence only before a capital, which people in a hurry leave out. Abbreviations are short.
+fn split_uncapitalised(text: &str) -> impl Iterator<Item = &str> {
+    let ends = pattern!(r"[a-z]{4}\. +[a-z0-9]").find_iter(text).map(|found| found.end() - 1).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
 
 pub fn is_han(character: char) -> bool {

@@ -20,11 +20,19 @@ pub struct OneOffs {
     proper: HashSet<String>,
     /// Words that were also written in lower case, so that their capital means nothing.
     ordinary: HashSet<String>,
+    /// Runs of capitals that a tool took or gave as a whole value, such as a booking code without a digit.
+    codes: HashSet<String>,
 }
 
 impl OneOffs {
     pub fn of(messages: &[Message]) -> Self {
         let mut known = Self::default();
+        let outputs = messages.iter().filter(|message| message.role == Role::Tool).map(|message| &message.text);
+        for data in outputs.chain(messages.iter().flat_map(|message| &message.calls).map(|call| &call.arguments)) {
+            known
+                .codes
+                .extend(pattern!(r#""([A-Z]{6,10})""#).captures_iter(head(data, 4000)).map(|code| code[1].to_owned()));
+        }
         let mut asked_for_name = false;
         for message in messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant)) {
             let text = head(&message.text, 4000);
@@ -86,7 +94,15 @@ impl OneOffs {
             let after_tool_word = pattern!(r"(?i)\b(use|using|prefer|run|via|instead of|not)$|用$").is_match(before);
             let is_name = self.people.contains(&found.as_str().to_lowercase())
                 || (self.is_proper(found.as_str(), before) && !(keep_tools && after_tool_word));
-            if is_name { "<name>".to_owned() } else { found.as_str().to_owned() }
+            let is_code = self.codes.contains(found.as_str());
+            if is_code {
+                "<id>"
+            } else if is_name {
+                "<name>"
+            } else {
+                found.as_str()
+            }
+            .to_owned()
         });
         let masked =
             pattern!(r"\p{Han}+").replace_all(&masked, |run: &Captures| self.mask_chinese(&run[0], keep_tools));
@@ -99,6 +115,7 @@ impl OneOffs {
         pattern!(r"^\p{Lu}\p{Ll}+(-\p{Lu}\p{Ll}+)?$").is_match(word)
             && !LANGUAGE.public_names.has(&lower)
             && !LANGUAGE.stop_words.has(&lower)
+            && !LANGUAGE.vague_words.has(&lower)
             && !self.ordinary.contains(&lower)
             && (!opens_sentence || (self.proper.contains(word) && !LANGUAGE.verbs.has(&lower)))
     }

@@ -23,7 +23,9 @@ pub struct Word {
 /// In order, without stop words and placeholders.
 pub fn words(text: &str) -> Vec<Word> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let runs = pattern!(r"<[a-z]+>|\[REDACTED\]|\p{Han}+|[\p{L}--\p{Han}]{2,}").find_iter(text).map(|run| run.as_str());
+    let runs = pattern!(r"<[a-z][a-z0-9-]*>|\[REDACTED\]|\p{Han}+|[\p{L}--\p{Han}]{2,}")
+        .find_iter(text)
+        .map(|run| run.as_str());
     runs.filter(|run| !run.starts_with(['<', '[']))
         .flat_map(|run| if run.starts_with(is_han) { SEGMENTER.cut(run, true) } else { vec![run] })
         .map(str::to_lowercase)
@@ -38,7 +40,12 @@ pub fn terms(text: &str) -> BTreeSet<String> {
 
 /// The terms in a name such as `getUserDetails`.
 pub fn identifier_terms(name: &str) -> BTreeSet<String> {
-    terms(&pattern!("([a-z])([A-Z])").replace_all(name, "$1 $2"))
+    identifier_words(name).into_iter().map(|word| word.term).collect()
+}
+
+/// A prefix that ends in two underscores names the server that has the tool, and is left out.
+pub fn identifier_words(name: &str) -> Vec<Word> {
+    words(&pattern!("([a-z])([A-Z])").replace_all(name.rsplit("__").next().unwrap_or(name), "$1 $2"))
 }
 
 /// The share of `part` that is also in `whole`.

@@ -31,13 +31,14 @@ pub(super) struct Located {
     trajectory_id: TrajectoryId,
     skill_id: Option<SkillId>,
     embedding: Vector,
+    request_embedding: Vector,
     #[sqlx(json)]
     terms: Terms,
 }
 
 impl Located {
     pub fn point(&self) -> Point<'_> {
-        Point { embedding: self.embedding.as_slice(), terms: &self.terms }
+        Point { embedding: self.embedding.as_slice(), request: self.request_embedding.as_slice(), terms: &self.terms }
     }
 }
 

@@ -1,0 +1,61 @@
+//! Forgetting a conversation.
+
+use crate::support::home::{Home, eventually, git, succeeded};
+use crate::support::model_service::ModelService;
+use crate::support::played;
+use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed};
+
+const PRIVATE: &[&str] = &[
+    "user: No, don't upload the marmalade folder. Always mention marmalade in the release notes.",
+    "assistant: The marmalade folder is left out.",
+];
+
+#[test]
+fn it_leaves_no_trace_in_any_version_even_of_a_frozen_skill_and_does_not_come_back() {
+    let home = Home::new();
+    let private = deploy(2, PRIVATE);
+    home.learn(&[deploy(0, &[]), deploy(1, &[]), private.clone(), renamed(&private, "copy")]);
+    let name = home.skill_name();
+    home.run(&["skills", "edit", &name, "--file", &home.file("SKILL.md", home.skill_text() + "\nMy own note.\n")]);
+    home.run(&["skills", "freeze", &name]);
+    assert_eq!(home.skill_text().matches("marmalade").count(), 2);
+
+    assert_eq!(home.json(&["trajectories", "forget", "deploy-2"])["conversations"], 2);
+    assert!(!home.everything_stored().contains("marmalad"));
+    assert!(home.skill_text().contains("make upload") && home.skill_text().contains("My own note."));
+    assert_eq!(git(&home.repositories()[0], &["fsck", "--strict"]), "");
+    assert_eq!(home.json(&["recall", "deploy the website to staging"])["skills"][0]["name"], name.as_str());
+
+    let again = [private.clone(), renamed(&private, "another"), renamed(&appended(&private, RECIPE), "grown")];
+    assert_eq!(home.learn(&again)["conversations"]["forgotten"], 3);
+}
+
+#[test]
+fn a_skill_goes_with_its_last_conversation() {
+    let home = Home::new();
+    home.learn(&deploys(0..2, &[]));
+    home.run(&["trajectories", "forget", "deploy-0"]);
+    assert_eq!(home.json(&["trajectories", "forget", "deploy-1"])["skills_deleted"], 1);
+    assert!(home.repositories().is_empty() && !home.everything_stored().contains("website"));
+}
+
+#[test]
+fn a_job_under_way_does_not_bring_it_back() {
+    let gate = std::sync::Arc::new(std::sync::Barrier::new(2));
+    let service = ModelService::start({
+        let gate = gate.clone();
+        move |request| {
+            gate.wait();
+            gate.wait();
+            played::analyst(request)
+        }
+    });
+    let home = Home::with_model(&service);
+    let mut learning = home.command(&["learn", &home.input(&[deploy(0, PRIVATE)])]).spawn().unwrap();
+    gate.wait();
+    home.run(&["trajectories", "forget", "deploy-0"]);
+    gate.wait();
+    eventually("learning ends", || learning.try_wait().unwrap().is_some());
+    succeeded(learning.wait_with_output().unwrap());
+    assert!(!home.everything_stored().contains("website"));
+}

@@ -1,0 +1,157 @@
+//! A home folder of its own for each test, driven through the real binary.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::model_service::ModelService;
+
+pub struct Home {
+    folder: TempDir,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
+    }
+
+    pub fn with_model(service: &ModelService) -> Self {
+        let mut home = Self::new();
+        home.use_model(service);
+        home
+    }
+
+    pub fn use_model(&mut self, service: &ModelService) {
+        self.variables.extend([("SKILLMILL_MODEL_URL", service.url()), ("SKILLMILL_MODEL", "played".into())]);
+    }
+
+    pub fn use_embedder(&mut self, service: &ModelService) {
+        self.variables
+            .extend([("SKILLMILL_EMBEDDING_URL", service.url()), ("SKILLMILL_EMBEDDING_MODEL", "played".into())]);
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("home")
+    }
+
+    /// Writes a file beside the home, and gives its path.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    pub fn input(&self, conversations: &[Value]) -> String {
+        self.file(
+            "input.jsonl",
+            conversations.iter().map(|conversation| format!("{conversation}\n")).collect::<String>(),
+        )
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_skillmill"));
+        for (name, _) in
+            std::env::vars().filter(|(name, _)| name.starts_with("SKILLMILL_") && !name.ends_with("_MIRROR"))
+        {
+            command.env_remove(name);
+        }
+        command.envs(self.variables.iter().cloned()).arg("--home").arg(self.path()).args(arguments);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// The standard output of a command that must succeed.
+    pub fn run(&self, arguments: &[&str]) -> String {
+        succeeded(self.command(arguments).output().unwrap())
+    }
+
+    /// The standard error of a command that must exit with `code`.
+    pub fn fail(&self, code: i32, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(code), "{errors}");
+        errors
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.run(&[&["--json"], arguments].concat())).unwrap()
+    }
+
+    pub fn list(&self, arguments: &[&str]) -> Vec<Value> {
+        serde_json::from_value(self.json(arguments)).unwrap()
+    }
+
+    /// Learns, and checks that no work is left over.
+    pub fn learn(&self, conversations: &[Value]) -> Value {
+        let report = self.json(&["learn", &self.input(conversations)]);
+        assert_eq!(self.count("apalis.jobs WHERE status <> 'Done' AND run_at < now() + interval '1 day'"), 0);
+        report
+    }
+
+    pub fn count(&self, rows: &str) -> i64 {
+        self.json(&["sql", &format!("SELECT count(*) FROM {rows}")])[0]["count"].as_i64().unwrap()
+    }
+
+    pub fn atoms_of(&self, conversation: &str) -> Vec<Value> {
+        self.list(&["atoms", "list"]).into_iter().filter(|atom| atom["conversation_id"] == conversation).collect()
+    }
+
+    pub fn served(&self) -> Vec<Value> {
+        self.list(&["skills", "list"]).into_iter().filter(|skill| skill["state"] != "baby").collect()
+    }
+
+    /// The one served skill, as `skills list` gives it.
+    pub fn skill(&self) -> Value {
+        let served = self.served();
+        assert_eq!(served.len(), 1, "{served:?}");
+        served[0].clone()
+    }
+
+    pub fn skill_name(&self) -> String {
+        self.skill()["name"].as_str().unwrap().to_owned()
+    }
+
+    pub fn skill_text(&self) -> String {
+        self.run(&["skills", "show", &self.skill_name()])
+    }
+
+    pub fn repositories(&self) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.path().join("users")).min_depth(3).max_depth(3).into_iter().flatten();
+        entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_dir()).collect()
+    }
+
+    /// Every row of every table, and every object of every repository.
+    pub fn everything_stored(&self) -> String {
+        let dump = "SELECT query_to_xml(format('SELECT * FROM %I', tablename), false, false, '')::text \
+            FROM pg_tables WHERE schemaname = 'public' AND rowsecurity";
+        let objects = self
+            .repositories()
+            .into_iter()
+            .map(|repository| git(&repository, &["cat-file", "--batch-all-objects", "--batch"]));
+        objects.chain([self.run(&["--json", "sql", dump]), self.run(&["--json", "sql", "TABLE apalis.jobs"])]).collect()
+    }
+}
+
+pub fn git(repository: &Path, arguments: &[&str]) -> String {
+    succeeded(Command::new("git").arg("--git-dir").arg(repository).args(arguments).output().unwrap())
+}
+
+pub fn succeeded(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Waits for something that another process is about to do.
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panic!("never happened: {what}");
+}
