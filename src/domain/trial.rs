@@ -2,7 +2,6 @@
 //!
 //! The test bets on the candidate in each comparison. If neither version is better, the expected wealth never
 //! grows, so by Ville's inequality it reaches 1/α with probability at most α, however often it is looked at.
-//! See Ramdas, Grünwald, Vovk and Shafer, "Game-theoretic statistics and safe anytime-valid inference" (2023).
 
 use serde::{Deserialize, Serialize};
 
