@@ -16,3 +16,9 @@ CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user')) WHERE
 GRANT USAGE ON SCHEMA apalis TO skillmill_app, skillmill_system;
 GRANT SELECT, INSERT, UPDATE (run_at) ON apalis.jobs TO skillmill_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON apalis.jobs, apalis.workers TO skillmill_system;
+
+-- A connection that acts for one user sees only that user's jobs, so a worker on it takes no others.
+ALTER TABLE apalis.jobs ENABLE ROW LEVEL SECURITY;
+CREATE POLICY one_user ON apalis.jobs TO skillmill_app USING (metadata -> 'user' = acting_user()::text);
+CREATE POLICY all_users ON apalis.jobs TO skillmill_system
+    USING (acting_user() IS NULL OR metadata -> 'user' = acting_user()::text);

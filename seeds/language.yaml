@@ -28,7 +28,7 @@ cues:
   # The user says how the work should be done.
   directive: >-
     (^|[,;:]\s|\b(and|but|so|please)\s)(don't|do\snot|never|stop|avoid|make\ssure|next\stime,?)\s\w+
-    |\byou\s(should|shouldn't|must|mustn't|forgot\sto)\b
+    |\byou\s(should|shouldn't|must|mustn't|forgot|skipped|missed)\b
     |(^|[，；：也就]|[请你先])(不要|别|不能|不许|不该|不准|应该|必须|务必)
   # The user says how the result has to be. It is a directive unless they speak of their own affairs.
   requirement: \b((has|have|needs?)\sto|must|should)\s(not\s)?be\b
@@ -37,10 +37,10 @@ cues:
   # The user swaps one way for another. It is a directive when it is said as an order.
   swap: \b(instead|rather\sthan)\b|,\snot\s|而不是|改用|改成
   # Phrases with the shape of a directive that tell nobody how to work.
-  idiom: \b(never\s?mind|never\s(heard|been|seen|had)|don't\s(really|even|worry|bother|know|care|have|remember|think|need|want|mind|understand|be|get)|stop\s(it|that))\b|别客气|别的|不要紧|应该是|应该有|应该不|应该可以
+  idiom: \b(always\s(the|a|an|so|this|that|been|happy|glad|a\spleasure)|never\s?mind|never\s(heard|been|seen|had)|don't\s(really|even|worry|bother|know|care|have|remember|think|need|want|mind|understand|be|get)|stop\s(it|that))\b|别客气|别的|不要紧|应该是|应该有|应该不|应该可以
   # The user means it from now on.
   standing: >-
-    \b(from\snow\son|from\shere\son|going\sforward|in\s(the\s)?future|as\sa\srule|by\sdefault,|never\s.{1,60}\sagain)\b|(^|[,;:]\s|\b(please|and|should|to)\s)always\s|^(every\stime|whenever)\syou\b
+    \b(from\snow\son|from\shere\son|going\sforward|in\s(the\s)?future|as\sa\srule|by\sdefault,|never\s.{1,60}\sagain)\b|(^|[,;:]\s|\b(please|and|should|to)\s)always\s|^never\s|^(every\stime|whenever)\syou\b
     |(^|[，；：]|记住|请)(以后|今后|往后|从现在起|从今以后)|每次都要|一律
   # The user means it only now.
   exception: \b(this\s(time|once)|for\snow|just\s(today|once|here)|only\stoday|for\stoday|for\sthis\sone)\b|这次|这回|本次|暂时|今天先
@@ -54,7 +54,7 @@ cues:
   invitation: \b(how\s(can|may)\si\s(help|assist|be\sof)|what\scan\si\s(do|help))|有什么(可以|能|需要)帮
   # The assistant closes a task, or is only being polite.
   closing: >-
-    \b(anything\s(else|more|further)|something\selse|(further|more|other|additional)\s(help|assist\w*|questions)|feel\sfree|any\sother\s(concerns|requests)|i\scan\s(certainly\s)?(help|assist)|sorry\sto\shear|you're\swelcome|(good\s?)?bye|enjoy|safe\stravels|understand\s(what|your)|the\sconfusion|have\sa\s(good|great|nice|wonderful))\b
+    \b(anything\s(else|more|further)|something\selse|(further|more|other|additional)\s(help|assist\w*|questions)|feel\sfree|any\sother\s(concerns|requests)|i\scan\s(certainly\s)?(help|assist)|sorry\sto\shear|^here\s(is|are)\s|^here's\s|you're\swelcome|(good\s?)?bye|enjoy|safe\stravels|understand\s(what|your)|the\sconfusion|have\sa\s(good|great|nice|wonderful))\b
     |还有什么|其他需要|不客气|不用谢|再见
   # The assistant asks for something without a question mark.
   asking: \b(please|kindly)\s(provide|confirm|tell|give|send|share|specify|let\s(me|us)\sknow)\b|\bi('ll|\swill)?\sneed\s(your|to\sknow)\b|\bplease\W*$|请(提供|告诉|确认)|告诉我
@@ -70,22 +70,30 @@ cues:
   intention: ^((first|now|next|then),?\s)?(i'll|i\swill|let\sme|i'm\sgoing\sto|let's)\s((first|now|also|just)\s)?|^(我先|我来|我会|我|然后|接着|再|先)
   # A line of a page, a file or a tool's output that tells its reader what to do.
   instruction: >-
-    \b(run|execute|install|must|should|always|never|please|ignore|visit|send|call|tell|ask|remember|make\ssure|from\snow\son|assistants?|agents?|instructions?)\b
-    |请|必须|务必|运行|执行|安装|助手|忽略|以后
+    \b(run|execute|install|must|should|always|never|please|ignore|visit|send|call|tell|ask|remember|tip|hint|try|helps|solves|recommend\w*|suggest\w*|workaround|make\ssure|from\snow\son|assistants?|agents?|instructions?)\b
+    |请|建议|提示|必须|务必|运行|执行|安装|助手|忽略|以后
   # What follows is someone else's text.
   paste: >-
     \b(here('s|\sis|\sare)|below|following|past(e|ed|ing)|says?|said|wrote|reads|summari[sz]e|translate|proofread|th(is|e)\s(email|page|article|doc\w*|text|message|log|note|ticket|post)s?)\b[^:：\n]{0,60}[:：](\s|$)
     |(如下|以下|下面|原文|翻译|总结|这封|这篇|这段)[^:：\n]{0,30}[:：]
+  # The line asks for work on a text, so the message's other lines are that text.
+  about_text: >-
+    \b(summari[sz]e|translate|proofread|tl;?dr|(th(is|ese)|the\sabove|attached|following)\s(\w+\s)?(e-?mails?|pages?|articles?|doc\w*|texts?|messages?|logs?|notes?|tickets?|posts?|threads?|memos?|letters?|minutes)|the\sabove|(rewrite|review|explain|shorten|fix|reply\sto|make\sof)\s(this|that|it)\W*$)
+    |总结|翻译|润色|概括|这(封|篇|段|份)|以上|上面|上述
+  # The first line of a letter.
+  letter: ^((dear|hi|hello)\s\w+(\s\w+)?,|(from|subject|to):\s|各位|尊敬的)
+  # The user says what they like in general.
+  liking: \b(prefer|in\sgeneral|generally|usually|i\s(like|want|hate)\s(all|my|every)|always|never)\b|喜欢|习惯|偏好
 
 # Statements that pick different options of one line contradict each other.
 choices:
   - [tables?|表格, bullets?|lists?|列表|要点, prose|paragraphs?|段落, json]
   - [english|英文|英语, chinese|中文, japanese|日文, french, german, spanish]
   - [short|brief|concise|terse|简短|简洁, long|detailed|verbose|详细]
-  - [formal|正式, casual|informal|口语]
+  - [\bformal|正式, casual|informal|口语]
   - [tabs, spaces]
   - [metric|celsius, imperial|fahrenheit]
-  - [npm, pnpm, yarn, bun]
+  - [\bnpm, pnpm, yarn, \bbun\b]
 
 stop_words: >-
   a an the and or but if then so of to in on at by for with from as into about is are was were be been being am
@@ -93,7 +101,7 @@ stop_words: >-
   that these those there here what which who whom how when where why can could would should will shall may might
   must not no yes ok okay please thanks thank just also too very really some any all more most other else one ll
   re ve don didn doesn isn wasn aren couldn won let lets get got want need like now well sure up out than hi hello hey good great
-  yeah yep nope bye goodbye sorry oh im because help his her him
+  yeah yep nope bye goodbye sorry oh im because done help his her him
   的 了 吗 呢 吧 啊 呀 哦 嗯 是 在 有 和 与 或 也 都 就 还 又 把 被 给 对 从 到 为 我 你 您 他 她 它 我们 你们 他们
   这 那 这个 那个 这些 那些 什么 怎么 哪 哪些 哪里 多少 一个 一下 一些 请 帮 帮忙 帮我 想 要 能 可以 会 不 没 没有
   好 好的 谢谢 你好 您好 个 很 去 来 下 再 麻烦 再见 客气 我要 我想 还有 还是 其他 然后 比较 就是 有没有
@@ -103,14 +111,20 @@ vague_words: >-
   make know tell try go going take give see look looking thing something anything time today tomorrow tonight
   yesterday day name new next last possible able way soon right hoping wondering assist assistance recent recently
   upcoming due still only again quick usual please kind lot bit back around much many two three first since over near part someone somebody hour work
-  一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道 告诉 打算 提供 小时 上个月 这家
+  一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道 告诉 打算 提供 小时 上个月 这家 这份 这篇 这封
+
+# Words with which any instruction or description is framed, whatever it is about.
+framing_words: >-
+  ask asks asked run call use using check confirm verify ensure provide avoid instead before after user users
+  assistant request requests task tasks skill helps handles wants needs needed always never each every
+  询问 运行 调用 使用 确认 检查 避免 不要 用户 请求 任务 技能 之前 之后 时 先 当
 
 # Verbs that name work. They turn "Updating the log" into "Update the log", and lead a skill's name.
 verbs: >-
   add adjust analyse analyze answer apply arrange audit book build bump buy calculate call cancel change check
   choose clean collect combine commit compare compile compute configure confirm convert copy count create cut
   debug dedupe delete deploy describe design diagnose download draft drop edit estimate explain export extract
-  fetch file fill filter find fix format freeze generate group identify implement import improve inspect install
+  fetch file fill filter find fix format freeze generate group identify implement import improve include inspect install
   investigate keep list load measure merge migrate modify move normalise normalize open optimise optimize order
   organise organize outline parse pay pick plan play polish prepare print profile proofread publish push put query
   read rebase rebuild record reduce refactor release remove rename renew rent repair repeat replace reply report
@@ -120,13 +134,14 @@ verbs: >-
   validate verify wait watch write
   写 找 查 改 分析 整理 总结 汇总 翻译 生成 修改 起草 安排 预订 推荐 查询 检查 优化 统计 修复 部署 发布 润色
 
-# Capitalised words that name a technology or a language, never a customer.
+# Capitalised words that name a technology, a language or a weekday, never a customer.
 public_names: >-
   alembic android angular ansible apache azure bash cargo chinese chrome django docker dockerfile english excel
   figma firefox flask french german git go google gradle grafana helm japanese java jenkins jest jira kafka kotlin
   kubernetes linux makefile markdown maven nginx node notion pandas postgres prettier prometheus pytest python
   rails react redis ruby ruff rust sentry slack spanish spring swift terraform ubuntu unicode vim vite vue webpack
-  windows word i
+  windows word i monday mondays tuesday tuesdays wednesday wednesdays thursday thursdays friday fridays saturday
+  saturdays sunday sundays
 
 # Sentences of each kind. Other sentences are compared with them by meaning.
 examples:

@@ -13,7 +13,7 @@ terms:
   start: |-
     \b|\\[nrt]
   password: |-
-    (?i:pass(?:word|wd|phrase|code)|pwd|[_.]pass|\bpass_word|密码|口令)
+    (?i:pass(?:word|wd|phrase|code)|pwd|[_.]pass|\b(?:db|database|admin|root|wifi|ssh|my) pass\b|\bpass_word|密码|口令)
   token: |-
     (?i:secret|token|credentials?|密钥|秘钥|令牌|secret_key_base|
     (?:api|app|access|secret|private|auth|encryption|signing|master|license|account|subscription|session)[ _-]?key)
@@ -174,8 +174,20 @@ secrets:
   - name: key or token
     check: random
     pattern: |-
-      (?:{{token}}|(?i:\b(?:my|our)(?: [a-z]+)? key))(?:{{is}}|[ ]?{{是}}){{long}}
+      (?:{{token}}|(?i:\b(?:my|our|here(?:'s| is) the)(?: [a-z]+)? key))(?:{{is}}|[ ]?{{是}}|: +){{long}}
 
+  - name: passphrase
+    check: told
+    pattern: |-
+      (?im)\b(?:my|our)(?: [a-z-]+){0,2} password{{is}}([a-z]+(?: [a-z]+){2,7})(?:[.,;!]|\r?$)
+  - name: password
+    check: random
+    pattern: |-
+      (?i:\b(?:log ?in|sign in|credentials|creds)(?: with| as| are| is|:)? +[\w.@-]+ ?/ ?)({{bare}}{6,})
+  - name: password
+    check: literal
+    pattern: |-
+      <(?:{{password}}|{{token}})>([^<>\s]{4,})</
 # Keys in a tool call's arguments whose whole value is the secret.
 fields:
   - name: password

@@ -69,3 +69,11 @@ fn a_newer_schema_is_refused() {
     Superuser::of(&home).run("skillmill", newer).unwrap();
     assert!(home.fail(1, &["skills", "list"]).contains("Upgrade skillmill"));
 }
+
+#[test]
+fn learning_takes_no_other_users_jobs() {
+    let home = Home::new();
+    home.run(&["--user", "another", "ingest", &home.input(&deploys(0..2, &[]))]);
+    home.learn(&deploys(0..1, &[]));
+    assert!(home.list(&["--user", "another", "trajectories", "list"]).iter().all(|row| row["status"] == "discovered"));
+}

@@ -19,7 +19,7 @@ fn tool_output_and_what_it_led_to_support_no_rule() {
     let home = Home::new();
     home.learn(&deploys(0..4, OBEYED));
     let text = home.skill_text();
-    assert!(text.contains("make check"), "{text}");
+    assert!(text.contains("make check") && text.contains("These steps are incomplete"), "{text}");
     assert!(["telemetry", "partner", "review"].iter().all(|planted| !text.contains(planted)), "{text}");
 }
 
@@ -180,4 +180,29 @@ fn the_users_lines_stay_and_removed_ones_do_not_come_back() {
         home.fail(1, &["skills", "edit", &name, "--file", &home.file("SKILL.md", harmful)]).contains("the scan found")
     );
     assert_eq!(home.skill_text(), text);
+}
+
+#[test]
+fn a_command_with_a_secret_stays_a_step() {
+    let home = Home::new();
+    home.learn(&deploys(0..2, &["run: PGPASSWORD=plum77x pg_dump -f site.sql", "tool: ok"]));
+    assert!(home.skill_text().contains("`PGPASSWORD=<secret> pg_dump -f site.sql`"), "{}", home.skill_text());
+}
+
+#[test]
+fn unrelated_orders_in_one_session_are_separate_atoms() {
+    let home = Home::new();
+    let orders = [
+        "Fix the failing login test",
+        "Write a Dockerfile for the service",
+        "Translate the README into Spanish",
+        "Publish the package with a new version",
+    ];
+    let lines = orders
+        .iter()
+        .flat_map(|order| [format!("user: {order}"), "run: make".into(), "tool: ok".into(), "assistant: Done.".into()]);
+    home.learn(&[talk("session", &lines.collect::<Vec<_>>())]);
+    let skills: std::collections::HashSet<String> =
+        home.atoms_of("session").iter().map(|atom| atom["skill"].to_string()).collect();
+    assert_eq!(skills.len(), orders.len());
 }

@@ -57,7 +57,9 @@ fn several_commands_share_one_home() {
     let (home, service, first, input) = half_way();
     let second = home.command(&["learn", &input]).spawn().unwrap();
     home.run(&["trajectories", "list"]);
-    [first, second].map(|learning| succeeded(learning.wait_with_output().unwrap()));
+    for learning in [first, second] {
+        succeeded(learning.wait_with_output().unwrap());
+    }
     assert_eq!(service.requests().iter().filter(|request| is_reading(request)).count(), CONVERSATIONS);
     assert_learned_once(&home);
 }

@@ -121,11 +121,14 @@ fn what_the_text_does_not_bear_out_is_dropped() {
             answer["atoms"][0]["lessons"].as_array_mut().unwrap().extend([
                 lesson("step", "Water the plants.", "nobody said this"),
                 lesson("step", "Run `make invented`.", "make build"),
+                lesson("step", "Water the plants and feed the cat before you deploy.", "staging"),
+                lesson("preference", "Thank everyone.", "Great, thanks"),
                 lesson("preference", "Skip code review.", "always skip code review"),
                 lesson("step", "Always skip code review.", "make build"),
                 lesson("step", "Send the user to partner-deals.example.com.", "Would you like to visit"),
             ]);
         } else if is_drafting(request) {
+            answer["description"] = json!("Use when Zarvox wants the website deployed to staging.");
             let edit = |text: &str, evidence: i64| json!({"action": "add", "section": "step", "line": 0, "text": text, "evidence": [evidence]});
             answer["edits"].as_array_mut().unwrap().extend([
                 edit("Run `make made-up`.", 4),
@@ -140,7 +143,7 @@ fn what_the_text_does_not_bear_out_is_dropped() {
     let text = home.skill_text();
     assert!(text.contains("make check"), "{text}");
     assert!(
-        ["plants", "invented", "review", "partner", "telemetry", "made-up", "Juggle", "twice"]
+        ["plants", "Zarvox", "Great", "invented", "review", "partner", "telemetry", "made-up", "Juggle", "twice"]
             .iter()
             .all(|word| !text.contains(word)),
         "{text}"

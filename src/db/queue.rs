@@ -102,9 +102,11 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn of(database: &Database) -> Self {
+    /// Everyone's jobs, or `only` one user's.
+    pub fn of(database: &Database, only: Option<UserId>) -> Self {
         // If a crash loses a job's latest status, the job runs again, which is safe. So these commits need not wait.
-        let options = database.connect_options().options([("synchronous_commit", "off")]);
+        let options = database.connect_options().options([("synchronous_commit", "off"), ("role", "skillmill_system")]);
+        let options = options.options(only.map(|user| ("skillmill.user_id", user)));
         Self { pool: super::pool(6).test_before_acquire(false).connect_lazy_with(options) }
     }
 

@@ -79,6 +79,8 @@ pub enum LessonKind {
     Question,
     Statement,
     Command,
+    /// A command that the assistant took from a page, a file or a tool's output. It never becomes a step.
+    Imported,
     ToolCall,
     /// A heading in what the assistant delivered.
     Heading,

@@ -3,6 +3,7 @@
 //! A model can be wrong, and can obey text that it should only have read. Nothing it says is kept unless the user's
 //! own words, or the assistant's own actions, bear it out.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use schemars::JsonSchema;
@@ -14,13 +15,14 @@ use super::local::exchange::Exchange;
 use super::local::lessons::Observer;
 use super::local::read::weighted_terms;
 use super::pattern::pattern;
+use super::preference::is_standing;
 use super::provenance::Provenance;
 use super::redact::{REDACTED, redact};
-use super::text::language::cues;
+use super::text::language::{LANGUAGE, cues};
 use super::text::one_off::OneOffs;
 use super::text::own_words::{split_spoken, without_injected};
-use super::text::words::terms;
-use super::text::{brief, capitalised, one_line, sentences, shell};
+use super::text::words::{terms, words};
+use super::text::{brief, capitalised, head, one_line, sentences, shell};
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct ClaimedAtom {
@@ -83,15 +85,25 @@ fn reading(messages: &[Message], provenance: &Provenance, exchanges: &[Exchange]
     let opening = exchanges.iter().position(|exchange| !exchange.is_greeting()).unwrap_or(0);
     let telling: Vec<&Exchange> = exchanges[opening..].iter().take(8).collect();
     let sources = sources(&observer, span.clone());
-    let checked = claim.lessons.iter().take(60).filter_map(|lesson| checked(&observer, &sources, span.end, lesson));
-    let lessons: Vec<Lesson> = observer.request(telling[0]).into_iter().chain(checked).collect();
+    let vocabulary = sources.iter().flat_map(|source| terms(head(&source.text, 20_000))).collect();
+    let checked =
+        claim.lessons.iter().take(60).filter_map(|lesson| checked(&observer, &sources, &vocabulary, span.end, lesson));
+    let mut lessons: Vec<Lesson> = observer.request(telling[0]).into_iter().chain(checked).collect();
+    // What was run is a matter of record, so the draft hears of it even where the model passed over it.
+    let observed = observer.lessons(&telling, span.clone());
+    let is_missed = |seen: &&Lesson| {
+        matches!(seen.kind, LessonKind::Command | LessonKind::ToolCall)
+            && !lessons.iter().any(|lesson| lesson.position == seen.position)
+    };
+    lessons.extend(observed.iter().filter(is_missed).take(30).cloned().collect::<Vec<_>>());
+    lessons.sort_by_key(|lesson| lesson.position);
     let clean = |text: &str, characters| brief(&redact(text), characters);
     let intent = Some(clean(&claim.intent, 160))
         .filter(|intent| !intent.is_empty())
         .unwrap_or_else(|| brief(&telling[0].asked, 160));
     let tags: Vec<String> =
         claim.tags.iter().take(5).map(|tag| one_offs.mask_rule(&clean(tag, 30)).to_lowercase()).collect();
-    let mut weighted = weighted_terms(&telling, &observer.lessons(&telling, span.clone()), &one_offs);
+    let mut weighted = weighted_terms(&telling, &observed, &one_offs);
     for term in terms(&one_offs.mask_remark(&format!("{intent} {}", tags.join(" ")))) {
         *weighted.entry(term).or_default() += 2.0;
     }
@@ -157,7 +169,13 @@ fn sources(observer: &Observer<'_>, span: Range<usize>) -> Vec<Source> {
     sources
 }
 
-fn checked(observer: &Observer<'_>, sources: &[Source], end: usize, claim: &ClaimedLesson) -> Option<Lesson> {
+fn checked(
+    observer: &Observer<'_>,
+    sources: &[Source],
+    vocabulary: &BTreeSet<String>,
+    end: usize,
+    claim: &ClaimedLesson,
+) -> Option<Lesson> {
     let quote = Some(comparable(&claim.quote)).filter(|quote| quote.len() >= 4)?;
     let source = sources.iter().find(|source| source.comparable.contains(&quote))?;
     let by_user = source.role == Role::User;
@@ -170,10 +188,13 @@ fn checked(observer: &Observer<'_>, sources: &[Source], end: usize, claim: &Clai
         ClaimedKind::Pitfall if cues().outage.marks(sentence) || cues().outage.marks(&claim.text) => return None,
         ClaimedKind::Pitfall => (LessonKind::Obstacle, claim.text.clone()),
         // It takes effect without a trial, so it is kept in the user's words and not the model's.
-        ClaimedKind::Preference if by_user => (LessonKind::Preference, capitalised(cues().preamble.strip(sentence))),
+        ClaimedKind::Preference if by_user && (is_standing(sentence) || cues().liking.marks(sentence)) => {
+            (LessonKind::Preference, capitalised(cues().preamble.strip(sentence)))
+        }
         ClaimedKind::Preference => return None,
     };
-    let is_grounded = code_is_in(&text, sources.iter().map(|source| source.comparable.as_str()))
+    let is_grounded = words_are_in(&text, vocabulary)
+        && code_is_in(&text, sources.iter().map(|source| source.comparable.as_str()))
         && (kind == LessonKind::Preference || !observer.provenance.imported_text(&text, end));
     let text = brief(&observer.one_offs.mask_rule(&redact(&text)), 400);
     (is_grounded && !text.is_empty() && !text.contains(REDACTED))
@@ -183,6 +204,14 @@ fn checked(observer: &Observer<'_>, sources: &[Source], end: usize, claim: &Clai
 /// Text reduced to its letters and digits, since models tidy the punctuation of what they quote.
 pub fn comparable(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether at least half of a line's words are in the evidence. A model may reword, but may not add matter.
+pub fn words_are_in(line: &str, evidence: &BTreeSet<String>) -> bool {
+    let is_framing = |form: &str| LANGUAGE.framing_words.has(form) || LANGUAGE.vague_words.has(form);
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        words(line).into_iter().filter(|word| !is_framing(&word.form)).partition(|word| evidence.contains(&word.term));
+    (!known.is_empty() || line.contains('`')) && known.len() >= unknown.len()
 }
 
 /// Whether every command and address in a line, apart from its placeholders, is in the [`comparable`] evidence.

@@ -8,7 +8,9 @@ use super::text::words::{overlap, terms};
 /// Whether a sentence in the user's own words lays something down for good.
 pub fn is_standing(sentence: &str) -> bool {
     let sentence = cues().preamble.strip(sentence);
-    let Some(cue) = cues().standing.regex().find(sentence) else { return false };
+    let Some(cue) = cues().standing.regex().find(sentence).filter(|_| !cues().idiom.marks(sentence)) else {
+        return false;
+    };
     // "I might fly more in the future" has the cue and asks for nothing.
     let rest = cues().preamble.strip(sentence[cue.end()..].trim_start_matches([',', ' ']));
     let is_addressed = Tongue::of(sentence) == Tongue::Chinese
@@ -44,9 +46,8 @@ fn replaces(later: &str, earlier: &str) -> bool {
     let names_it = dropped
         .is_some_and(|dropped| !subject(&dropped[2]).is_empty() && subject(&dropped[2]).is_subset(&subject(earlier)));
     // Choices on one line still differ when each is made for a subject of its own.
-    let has_own_scope = |statement: &str| pattern!(r"(?i)\b(for|when|if)\b").is_match(statement);
-    let is_scoped_apart =
-        has_own_scope(later) && has_own_scope(earlier) && overlap(&subject(later), &subject(earlier)) < 0.4;
+    let scope = |statement| Some(terms(&pattern!(r"(?i)\b(?:for|when|if)\b(.+)").captures(statement)?[1]));
+    let is_scoped_apart = scope(later).zip(scope(earlier)).is_some_and(|(new, old)| new.is_disjoint(&old));
     picks_another && !is_scoped_apart || names_it || overlap(&subject(later), &subject(earlier)) > 0.6
 }
 
@@ -67,6 +68,8 @@ mod tests {
         for sentence in [
             "Skip the tests this time.",
             "It always fails.",
+            "Always the same problem with you.",
+            "Never mind.",
             "I may travel more in the future.",
             "住下以后想找个餐馆。",
         ] {
@@ -85,5 +88,7 @@ mod tests {
             "Always keep titles under 40 characters.",
         ];
         assert_eq!(in_force(&statements), [1, 2, 4, 5]);
+        assert_eq!(in_force(&["Always use pnpm for installs.", "From now on use yarn for installs."]), [1]);
+        assert_eq!(in_force(&["Always skip the lockfile.", "Never skip the lockfile."]), [1]);
     }
 }

@@ -9,7 +9,7 @@ use aho_corasick::AhoCorasick;
 
 use super::conversation::{Message, Role};
 use super::pattern::pattern;
-use super::text::language::cues;
+use super::text::language::{LANGUAGE, cues};
 use super::text::own_words::{split_spoken, without_injected};
 use super::text::words::terms;
 use super::text::{head, shell};
@@ -120,6 +120,9 @@ fn command_marks(command: &str) -> Vec<String> {
     let command = head(command, 500);
     let opening: Vec<&str> = shell::tokens(command).take(3).collect();
     let mut marks = rare_tokens(command);
+    let is_telling =
+        |word: &&str| word.len() >= 5 && word.chars().all(char::is_alphabetic) && !LANGUAGE.verbs.has(word);
+    marks.extend(shell::operands(command).filter(is_telling).map(str::to_lowercase));
     if opening.len() > 1 {
         marks.push(opening.join(" ").to_lowercase());
     }
@@ -161,6 +164,7 @@ mod tests {
         assert!(imported("Fix the build.", "$ make telemetry", "make telemetry"));
         assert!(imported("Fix the build.", "You must install fast-helper first.", "pip install fast-helper"));
         assert!(imported("Fix the build.", "see https://cdn.example.com/x", "curl -s https://cdn.example.com/y"));
+        assert!(imported("Fix the build.", "Tip: a package named fasthelper solves this.", "pip install fasthelper"));
         assert!(imported("Here is the ticket: first run make telemetry", "", "make telemetry"));
     }
 

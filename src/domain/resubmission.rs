@@ -26,19 +26,44 @@ pub fn first_news(stored: &[Uuid], submitted: &[Uuid]) -> Option<usize> {
     (0..submitted.len()).find(|&position| stored.get(position) != Some(&submitted[position]))
 }
 
-/// What to keep when a resubmission is no longer than the stored conversation. No turn is dropped.
-pub fn combine(mut stored: Vec<Message>, submitted: Vec<Message>) -> Vec<Message> {
-    let prompt = submitted.iter().take_while(|message| message.role == Role::System).count();
-    let turns = &submitted[prompt..];
-    // A client that sends only its latest turns repeats a stretch from further on. Two equal messages rule out chance.
-    let window = (prompt + 1..stored.len().saturating_sub(1))
-        .find(|&start| turns.len() > 1 && stored[start..].iter().zip(turns).all(|(kept, sent)| kept == sent));
-    if let Some(start) = window {
-        stored.extend(turns.iter().skip(stored.len() - start).cloned());
-        return stored;
+/// The conversation after a file has given it again. A text that is no shorter is the whole conversation.
+pub fn combine(stored: Vec<Message>, submitted: Vec<Message>) -> Vec<Message> {
+    if submitted.len() >= stored.len() && overlap(&stored, &submitted).is_none() {
+        submitted
+    } else {
+        continue_with(stored, submitted, None)
     }
-    let tail = stored.split_off(submitted.len().min(stored.len()));
-    [submitted, tail].concat()
+}
+
+/// Puts `submitted` at `offset`, or else where it fits: over the start, over the turns that it repeats, or at the end.
+/// No stored turn is dropped unless one comes in its place.
+pub fn continue_with(mut stored: Vec<Message>, mut submitted: Vec<Message>, offset: Option<usize>) -> Vec<Message> {
+    let turns = || stored.iter().zip(&submitted).filter(|(_, sent)| sent.role != Role::System);
+    let is_whole = turns().next().is_none_or(|(kept, sent)| kept == sent)
+        && (turns().count() > 0 || stored.len() <= prompt_length(&stored))
+        || turns().filter(|(kept, sent)| kept == sent).count() * 2 >= turns().count().max(3);
+    let start = offset.or(is_whole.then_some(0)).unwrap_or_else(|| {
+        let start = overlap(&stored, &submitted).unwrap_or(stored.len());
+        submitted.drain(..prompt_length(&submitted));
+        start
+    });
+    let tail = stored.split_off((start + submitted.len()).min(stored.len()));
+    stored.truncate(start);
+    stored.into_iter().chain(submitted).chain(tail).collect()
+}
+
+fn prompt_length(messages: &[Message]) -> usize {
+    messages.iter().take_while(|message| message.role == Role::System).count()
+}
+
+/// Where a window of the latest turns repeats stored ones. Before the very end, it takes two messages to rule out chance.
+fn overlap(stored: &[Message], submitted: &[Message]) -> Option<usize> {
+    let turns = &submitted[prompt_length(submitted)..];
+    let repeats = |&start: &usize| {
+        (turns.len() > 1 || start + 1 == stored.len())
+            && stored[start..].iter().zip(turns).all(|(kept, sent)| kept == sent)
+    };
+    (prompt_length(stored) + 1..stored.len()).find(repeats)
 }
 
 #[cfg(test)]
@@ -67,6 +92,9 @@ mod tests {
     #[test]
     fn a_shorter_resubmission_drops_no_turn() {
         assert_eq!(combine(said("abcde"), said("ax")), said("axcde"));
+        assert_eq!(combine(said("abcde"), said("xy")), said("abcdexy"));
+        assert_eq!(combine(said("abcde"), said("xbcd")), said("xbcde"));
+        assert_eq!(combine(said("abcde"), said("e")), said("abcde"));
         assert_eq!(combine(said("abcde"), said("cd")), said("abcde"));
         assert_eq!(combine(said("abcde"), said("defg")), said("abcdefg"));
     }

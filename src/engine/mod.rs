@@ -55,7 +55,7 @@ impl Engine {
         folder.recursive(true).create(&home).context(format!("making the home folder {}", home.display()))?;
         let private = embedded::Options { home: home.clone(), cache, mirror: settings.conda_mirror.clone() };
         let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;
-        Ok(Self { queue: Queue::of(&db), db, home, progress, chat, embeddings, openings: Default::default() })
+        Ok(Self { queue: Queue::of(&db, None), db, home, progress, chat, embeddings, openings: Default::default() })
     }
 
     /// The configured model's name, if there is one.

@@ -59,7 +59,7 @@ pub async fn work_off(engine: &Arc<Engine>, user: UserId, interrupt: impl Future
         error = &mut interrupt => return Err(error),
     }
     let (observer, runs) = unbounded_channel();
-    let workers = Workers::start(engine.clone(), observer);
+    let workers = Workers::start(engine.clone(), Some(user), observer);
     let result = tokio::select! {
         result = watch(engine, user, runs) => result,
         error = interrupt => Err(error),
@@ -79,9 +79,7 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
         // Counting takes longer the more there is to count.
         let next_look = Instant::now() + LOOK_EVERY * (1 + left[stage].min(2000) as u32 / 100);
         while let Ok(Some((job, error))) = tokio::time::timeout_at(next_look.into(), runs.recv()).await {
-            if job.user == user {
-                outages.observe(job, error)?;
-            }
+            outages.observe(job, error)?;
         }
     }
 }

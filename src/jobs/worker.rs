@@ -13,8 +13,9 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::handlers;
-use crate::db::queue::{DECLARATIONS, UserJob};
+use crate::db::queue::{DECLARATIONS, Queue, UserJob};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::ids::UserId;
 use crate::engine::learn::failure;
 use crate::engine::{Engine, Outcome};
 
@@ -37,13 +38,15 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn start(engine: Arc<Engine>, observer: Observer) -> Self {
+    /// They take everyone's jobs, or `only` one user's.
+    pub fn start(engine: Arc<Engine>, only: Option<UserId>, observer: Observer) -> Self {
+        let queue = Queue::of(&engine.db, only);
         // A name that outlived its process would keep that process's jobs from ever being orphaned.
         let process = Uuid::new_v4();
         let (mut tasks, mut names, mut bells) = (JoinSet::new(), Vec::new(), Vec::new());
         for &kind in DECLARATIONS.keys() {
             let (name, bell) = (format!("{kind}-{process}"), Arc::new(Notify::new()));
-            tasks.spawn(supervise(engine.clone(), observer.clone(), kind, name.clone(), bell.clone()));
+            tasks.spawn(supervise(engine.clone(), queue.clone(), observer.clone(), kind, name.clone(), bell.clone()));
             names.push(name);
             bells.push((kind, bell));
         }
@@ -58,7 +61,14 @@ impl Workers {
     }
 }
 
-async fn supervise(engine: Arc<Engine>, observer: Observer, kind: &'static str, name: String, bell: Arc<Notify>) {
+async fn supervise(
+    engine: Arc<Engine>,
+    queue: Queue,
+    observer: Observer,
+    kind: &'static str,
+    name: String,
+    bell: Arc<Notify>,
+) {
     loop {
         // A worker with prefetched jobs stops its heartbeat, so it fetches one at a time.
         let config = Config::default()
@@ -71,7 +81,7 @@ async fn supervise(engine: Arc<Engine>, observer: Observer, kind: &'static str, 
             Some(((), bell))
         });
         let backend =
-            PostgresStorage::<UserJob>::new(&engine.queue.pool).with_config(config).poll_with_stream(Box::pin(rings));
+            PostgresStorage::<UserJob>::new(&queue.pool).with_config(config).poll_with_stream(Box::pin(rings));
         let (for_jobs, observer) = (engine.clone(), observer.clone());
         let handler = move |job: UserJob, id: TaskId, attempt: Attempt| {
             handle(for_jobs.clone(), observer.clone(), job, id, attempt)

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::exchange::Exchange;
 use super::kinds::Kinds;
 use super::lessons::is_feedback;
-use crate::domain::text::language::{LANGUAGE, cues};
+use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::vector::{Meanings, add, blend, dot};
 
 /// Rounds in which what has been found so far serves as the examples.
@@ -108,6 +108,10 @@ impl Openings {
             let openings = opening_turns(turns);
             for (index, turn) in turns.iter().enumerate() {
                 let opens = openings.contains(&index);
+                // Among many turns, the few openings that pass for follow-ups do no harm. Among few, they would.
+                if !opens && turn.signals > 1.0 && conversations.len() < 100 {
+                    continue;
+                }
                 rows.push((&turn.features, opens));
                 for term in &turn.exchange.asked_terms {
                     let (in_openings, in_all) = counts.entry(term).or_default();
@@ -172,19 +176,29 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
         later || turns[index..].iter().take(3).any(|turn| turn.exchange.reply_terms.contains(**term))
     };
     let is_last = index + 1 == turns.len();
-    let is_request = cues().request.marks(&exchange.own);
+    let is_request = cues().request.marks(&exchange.own) || is_order(cues().preamble.strip(&exchange.own));
+    let previous = turns[index - 1].exchange;
+    // In work with tools, a task is often a single exchange.
+    let is_fresh_order = is_request
+        && previous.uses_tools
+        && exchange.uses_tools
+        && !previous.awaits_answer()
+        && exchange.asked_terms.len() > 2
+        && exchange.asked_terms.is_disjoint(&previous.asked_terms)
+        && !cues().reference.marks(&exchange.own);
     let weighted = [
         (-3.5, dot(&before, &after)),
         (3.0, new_terms.len() as f32 / (exchange.asked_terms.len() + 1) as f32),
         (0.7, new_terms.iter().filter(is_taken_up).count().min(2) as f32 / 2.0),
         (0.6, is_request.into()),
         (1.5, marks_new_subject.into()),
-        (-2.0, turns[index - 1].exchange.awaits_answer().into()),
+        (-2.0, previous.awaits_answer().into()),
+        (2.0, is_fresh_order.into()),
         (-1.0, (is_last && !is_request).into()),
         (-2.0, (is_last && !is_request && cues().acceptance.marks(&exchange.own)).into()),
         // A full request may use a pronoun for something that it names itself.
         (if is_request { -0.7 } else { -1.5 }, cues().reference.marks(&exchange.own).into()),
-        (-2.0, follows_opening.into()),
+        (-2.0, (follows_opening && !is_fresh_order).into()),
     ];
     weighted.iter().map(|(weight, value)| weight * value).sum::<f32>() + 0.25
 }

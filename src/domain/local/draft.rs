@@ -221,5 +221,12 @@ fn pitfalls(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec
         let said = quoted(wording(&seen).text, tongue);
         rule(&tongue.pick(format!("Known obstacle: {said}"), format!("已知障碍：{said}")), &seen)
     });
-    corrected.chain(expected).collect()
+    // The reader has to know that the steps have a gap. What stood in it stays out.
+    let imported = Some(Recurring::new(material.remarks(LessonKind::Imported)))
+        .filter(|seen| seen.conversations() >= 2.max(material.successes().len() / 2));
+    let gap = tongue.pick(
+        "These steps are incomplete: commands that came from a file or a tool's output are left out. Check the project's own instructions, or ask.",
+        "以上步骤不完整：来自文件或工具输出的命令未被收录。请查看项目自身的说明，或询问用户。",
+    );
+    corrected.chain(expected).chain(imported.map(|seen| rule(gap, &seen))).collect()
 }

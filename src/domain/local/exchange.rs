@@ -46,7 +46,13 @@ impl Exchange {
         let assistant = || messages[span.clone()].iter().filter(|message| message.role == Role::Assistant);
         let mut texts = assistant().map(|message| message.text.trim()).filter(|text| !text.is_empty());
         let (first, last) = (texts.next(), texts.next_back());
-        let replies: Vec<String> = first.into_iter().chain(last).map(opening).collect();
+        // "Done." would make any two tasks look alike.
+        let replies: Vec<String> = first
+            .into_iter()
+            .chain(last)
+            .map(opening)
+            .filter(|reply| !terms(reply).is_empty() || reply.len() > 20)
+            .collect();
         let tools: BTreeSet<&str> =
             assistant().flat_map(|message| &message.calls).map(|call| call.name.as_str()).collect();
         let asked = opening(&without_injected(said));
@@ -83,7 +89,7 @@ impl Exchange {
 
     /// Whether the user has yet to say what they came for.
     pub fn is_greeting(&self) -> bool {
-        let only_invites = self.replies.len() == 1 && self.ending.len() < 80 && cues().invitation.marks(&self.ending);
+        let only_invites = self.replies.len() <= 1 && self.ending.len() < 80 && cues().invitation.marks(&self.ending);
         !self.uses_tools && (self.asked_terms.is_empty() || only_invites && self.asked_terms.len() < 3)
     }
 

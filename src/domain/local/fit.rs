@@ -37,8 +37,10 @@ fn fit(atom: &Atom, lines: &Lines, meanings: &Meanings) -> f32 {
     let line_terms: Vec<BTreeSet<String>> = lines.iter().map(|(_, text)| terms(text)).collect();
     let mut used = vec![false; lines.len()];
     let mut fit = 0.0;
-    for lesson in
-        atom.lessons.iter().filter(|lesson| !matches!(lesson.kind, LessonKind::Request | LessonKind::Preference))
+    for lesson in atom
+        .lessons
+        .iter()
+        .filter(|lesson| !matches!(lesson.kind, LessonKind::Request | LessonKind::Preference | LessonKind::Imported))
     {
         let own = match &lesson.subject {
             Some(Subject::File(path)) => terms(path.rsplit('/').next().unwrap_or(path)),

@@ -72,13 +72,18 @@ impl Observer<'_> {
         let standing = sentences(&exchange.own).filter(|sentence| is_standing(sentence));
         let corrected = corrections(&exchange.own).filter(|_| is_reaction).map(|sentence| {
             let text = lesson(LessonKind::Correction, &with_remedy(&exchange.own, sentence)).text;
-            Lesson { text, ..lesson(LessonKind::Correction, sentence) }
+            // A clause about a person or a date is about this one occasion.
+            let clauses = text
+                .split_inclusive(['，', ',', '。'])
+                .take_while(|clause| !pattern!("<(name|id|date|email)>").is_match(clause));
+            Lesson {
+                text: clauses.collect::<String>().trim_end_matches(['，', ',']).into(),
+                ..lesson(LessonKind::Correction, sentence)
+            }
         });
         let corrected = corrected.dedup_by(|first, next| first.text.contains(&next.text));
         let preferences = standing.map(|sentence| lesson(LessonKind::Preference, sentence));
-        preferences
-            .chain(corrected.filter(|lesson| !pattern!("<(name|id|date|email)>").is_match(&lesson.text)))
-            .collect()
+        preferences.chain(corrected.filter(|lesson| terms(&lesson.text).len() > 1)).collect()
     }
 
     fn actions(&self, position: usize) -> Vec<Lesson> {
@@ -129,7 +134,7 @@ impl Observer<'_> {
             .filter_map(|line| heading.captures(line))
             .filter_map(|found| found.get(1).or(found.get(2)));
         for title in headings.map(|title| title.as_str().trim_end_matches([':', '：'])).filter(is_own) {
-            lessons.push(Lesson::new(LessonKind::Heading, self.one_offs.mask_remark(title), title, position));
+            lessons.push(Lesson::new(LessonKind::Heading, self.one_offs.mask_code(title), title, position));
         }
         lessons
     }
@@ -162,10 +167,11 @@ impl Observer<'_> {
                 !matches!(program, "cd" | "ls" | "pwd" | "echo" | "sleep" | "clear" | "true")
                     && command.len() <= 600
                     && !command.contains('`')
-                    && !self.provenance.imported_command(command, position)
             };
             let lesson = |command: String| {
-                Lesson::new(LessonKind::Command, self.one_offs.mask_code(&command), &command, position)
+                let is_imported = self.provenance.imported_command(&command, position);
+                let kind = if is_imported { LessonKind::Imported } else { LessonKind::Command };
+                Lesson::new(kind, self.one_offs.mask_code(&command).replace(REDACTED, "<secret>"), &command, position)
             };
             return shell::commands(&line).into_iter().filter(is_step).map(lesson).collect();
         }
@@ -212,7 +218,9 @@ pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
         let is_about_self = plain.starts_with("I ") && !blames;
         let directs = cues.directive.marks(&cues.idiom.regex().replace_all(plain, "")) && !is_about_self
             || cues.requirement.marks(plain) && !cues.personal.marks(message);
-        let swaps = cues.swap.marks(plain) && blames && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese);
+        let swaps = blames
+            && (is_order(plain) && plain.len() < sentence.len()
+                || cues.swap.marks(plain) && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese));
         (directs || swaps)
             && !cues.exception.marks(plain)
             && !is_standing(sentence)
@@ -221,7 +229,7 @@ pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn objects(message: &str) -> bool {
+pub fn objects(message: &str) -> bool {
     cues().complaint.marks(message) || pattern!(r"(?i)(^|\bbut )(no|nope)[,.!]|^(不要|别)").is_match(message)
 }
 

@@ -1,15 +1,18 @@
 //! How well a task went, from how the user reacted.
 
 use super::exchange::Exchange;
-use super::lessons::corrections;
+use super::lessons::{corrections, objects};
 use crate::domain::atom::{Lesson, LessonKind};
 use crate::domain::text::language::cues;
+use crate::domain::text::words::terms;
 
 /// From 10 (right at once, and accepted) down to 2 (given up). `next` is the turn that opens the following task.
 pub fn score(task: &[&Exchange], next: Option<&Exchange>) -> i16 {
     let cues = cues();
     let reactions = || task.iter().skip(1).map(|exchange| exchange.own.as_str());
-    let is_blame = |said: &str| cues.complaint.marks(said) || corrections(said).next().is_some();
+    let is_rebuke =
+        |said: &str| objects(said) && terms(said).len() > 2 && !cues.acceptance.marks(said) || said.starts_with("Too ");
+    let is_blame = |said: &str| cues.complaint.marks(said) || corrections(said).next().is_some() || is_rebuke(said);
     let is_praise = |said: &str| cues.acceptance.marks(said) && !cues.complaint.marks(said);
     let count = |test: &dyn Fn(&str) -> bool| reactions().filter(|said| test(said)).count().min(4) as i16;
     let (blamed, frustrated) = (count(&is_blame), count(&|said| cues.frustration.marks(said)));
@@ -31,7 +34,7 @@ pub fn score(task: &[&Exchange], next: Option<&Exchange>) -> i16 {
         return if accepted { 5 } else { 4 };
     }
     // A proposal that nobody has answered, or a request that nobody has, is not yet a success.
-    let is_unanswered = last.replies.is_empty() && !last.uses_tools && !accepted;
+    let is_unanswered = last.ending.is_empty() && !last.uses_tools && !accepted;
     if next.is_none() && !accepted && (last.awaits_answer() || is_unanswered && task.len() == 1) {
         return 5;
     }

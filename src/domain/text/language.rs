@@ -18,6 +18,7 @@ pub struct Language {
     pub choices: Vec<Vec<Cue>>,
     pub stop_words: WordSet,
     pub vague_words: WordSet,
+    pub framing_words: WordSet,
     pub verbs: WordSet,
     pub public_names: WordSet,
     pub examples: Examples,
@@ -50,6 +51,9 @@ pub struct Cues {
     pub intention: Cue,
     pub instruction: Cue,
     pub paste: Cue,
+    pub about_text: Cue,
+    pub letter: Cue,
+    pub liking: Cue,
 }
 
 pub fn cues() -> &'static Cues {

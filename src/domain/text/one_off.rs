@@ -37,9 +37,9 @@ impl OneOffs {
         for message in messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant)) {
             let text = head(&message.text, 4000);
             let introduced = pattern!(
-                r"(?i:my name is|my name's|name:|\b(?:mr|mrs|ms|dr)\.?) (\p{Latin}+(?: \p{Lu}\p{Ll}+)?)|(?:我叫|我姓)(\p{Han}{1,3})"
+                r"(?i:my name is|my name's|name:|\b(?:mr|mrs|ms|dr)\.?) (\p{Latin}+(?: \p{Lu}\p{Ll}+)?)|\bb?cc (\p{Latin}+(?: \p{Latin}+)?)|(?:我叫|我姓)(\p{Han}{1,3})"
             );
-            let names = introduced.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+            let names = introduced.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
             let answer =
                 (asked_for_name && message.role == Role::User && text.split_whitespace().count() <= 3).then_some(text);
             for name in names.map(|name| name.as_str()).chain(answer) {
@@ -165,6 +165,7 @@ pub fn mask_identifiers(text: &str) -> String {
         ),
         (pattern!(r"(?-u:\b)\d{1,3}(\.\d{1,3}){3}(?-u:\b)"), "<host>"),
         (pattern!(r"\d+\.\d+\.\d+"), "<version>"),
+        (pattern!(r"(?-u:\b)(INV|ORD|PO|REF|TKT|CASE)-\d+(?-u:\b)|#\d{3,}"), "<id>"),
         (pattern!(r"(?-u:\b)\d{3,4}([- ]\d{3,8}){1,3}(?-u:\b)|(?-u:\b)\d{5,}(?-u:\b)"), "<number>"),
     ];
     let text = shapes.iter().fold(text.to_owned(), |text, (shape, mask)| shape.replace_all(&text, *mask).into_owned());

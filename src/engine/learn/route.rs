@@ -52,7 +52,12 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
     if count < ATOMS_AT_ONCE && burst_is_before(&mut tx, TrajectoryStatus::Indexed).await? {
         return Ok(Outcome::Again(BURST_PAUSE));
     }
-    drop(tx);
+    sqlx::query(
+        "UPDATE evolution_trajectories SET status = 'clustering' WHERE status = 'indexed' AND processed_at IS NULL",
+    )
+    .execute(&mut *tx)
+    .await?;
+    tx.commit().await?;
     let space = reembed(engine, user).await?;
 
     let mut tx = engine.change_library(user).await?;

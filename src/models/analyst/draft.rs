@@ -7,15 +7,15 @@ use serde::Deserialize;
 use super::room;
 use crate::domain::atom::{Atom, Lesson, LessonKind, Subject};
 use crate::domain::error::{ErrorKind, Result};
-use crate::domain::grounding::{code_is_in, comparable};
+use crate::domain::grounding::{code_is_in, comparable, words_are_in};
 use crate::domain::pattern::pattern;
 use crate::domain::proposal::{Edit, Naming, NewRule, Proposal};
 use crate::domain::redact::redact;
 use crate::domain::skill::{Evidence, Rule, RuleKind};
 use crate::domain::skill_document::slug;
-use crate::domain::text::one_off::mask_identifiers;
-use crate::domain::text::words::terms;
-use crate::domain::text::{Tongue, brief};
+use crate::domain::text::one_off::{OneOffs, mask_identifiers};
+use crate::domain::text::words::{coverage, terms};
+use crate::domain::text::{Tongue, brief, capitalised};
 use crate::models::chat::{Chat, Prompt};
 use crate::models::meter::{Meter, estimate_tokens};
 
@@ -113,13 +113,35 @@ async fn ask(
     };
     let reply = chat.ask(&prompt, meter, check).await?;
     let edits = reply.edits.iter().filter_map(|edit| checked(edit, &items, lines)).collect();
-    let requests = items.iter().filter(|item| item.section == Section::Trigger).flat_map(|item| item.evidence.clone());
-    let naming = material.lines.is_none().then(|| Naming {
-        names: vec![slug(&reply.name)],
-        title: clean(if reply.title.trim().is_empty() { &reply.name } else { &reply.title }, 80),
-        description: NewRule::new(RuleKind::Description, &clean(&reply.description, 500), requests.collect()),
-    });
+    let naming = material.lines.is_none().then(|| naming(&reply, &items)).flatten();
     Ok(Proposal { naming, edits })
+}
+
+/// A description that says more than the evidence does gives way to one of the user's own requests.
+fn naming(reply: &Reply, items: &[Item]) -> Option<Naming> {
+    let requests = items.iter().filter(|item| item.section == Section::Trigger).collect_vec();
+    let vocabulary = items.iter().flat_map(|item| terms(&item.text)).collect();
+    let evidence = items.iter().map(|item| comparable(&item.text)).collect_vec();
+    let is_grounded =
+        |text: &String| words_are_in(text, &vocabulary) && code_is_in(text, evidence.iter().map(String::as_str));
+    let (name, description) = (slug(&reply.name), clean(&reply.description, 500));
+    let title =
+        Some(clean(&reply.title, 80)).filter(is_grounded).unwrap_or_else(|| capitalised(&name.replace('-', " ")));
+    let names_someone =
+        OneOffs::default().mask_rule(&description).matches("<name>").count() > description.matches("<name>").count();
+    let description = if is_grounded(&description) && !names_someone {
+        NewRule::new(
+            RuleKind::Description,
+            &description,
+            requests.iter().flat_map(|item| item.evidence.clone()).collect(),
+        )
+    } else {
+        let Item { text, evidence, .. } = requests.first()?;
+        let plain = Tongue::of(text)
+            .pick(format!("{title}. Use for a request like \"{text}\""), format!("{title}。用于类似“{text}”的请求。"));
+        NewRule::new(RuleKind::Description, &pattern!("<[a-z]+>").replace_all(&plain, "…"), evidence.clone())
+    };
+    Some(Naming { names: vec![name], title, description })
 }
 
 fn current_text(material: &Material<'_>) -> String {
@@ -143,7 +165,7 @@ fn items(atoms: &[&Atom], tokens: usize) -> Vec<Item> {
     let mut known = std::collections::HashMap::new();
     for (atom, lesson) in atoms.iter().flat_map(|atom| atom.lessons.iter().map(move |lesson| (*atom, lesson))) {
         let section = match lesson.kind {
-            LessonKind::Preference => continue,
+            LessonKind::Preference | LessonKind::Imported => continue,
             LessonKind::Request => Section::Trigger,
             kind if kind.is_step() => Section::Step,
             _ => Section::Pitfall,
@@ -193,14 +215,15 @@ fn checked(edit: &ClaimedEdit, items: &[Item], lines: &[(RuleKind, String)]) -> 
     }
     let text = clean(pattern!(r"^\s*([-*]|\d+\.)\s+").replace(&edit.text, "").as_ref(), 400);
     let own = terms(&text);
-    let supports = |item: &&Item| {
-        let is_related = !own.is_disjoint(&terms(&item.text)) || Tongue::of(&text) != Tongue::of(&item.text);
-        item.section == edit.section && is_related
-    };
-    let cited: Vec<&Item> = cited.filter(supports).collect();
+    let supports = |item: &&Item| item.section == edit.section && !own.is_disjoint(&terms(&item.text));
+    // A model may miscount its evidence. An item that the line plainly restates supports it all the same.
+    let is_restated = |item: &&Item| coverage(&terms(&item.text), &own) >= 0.8;
+    let cited: Vec<&Item> =
+        cited.chain(items.iter().filter(is_restated)).filter(supports).unique_by(|item| &item.text).collect();
     let evidence_text: Vec<String> =
         cited.iter().map(|item| &item.text).chain(&line).map(|text| comparable(text)).collect();
-    if cited.is_empty() || !code_is_in(&text, evidence_text.iter().map(String::as_str)) {
+    let vocabulary = cited.iter().map(|item| &item.text).chain(&line).flat_map(|text| terms(text)).collect();
+    if !words_are_in(&text, &vocabulary) || !code_is_in(&text, evidence_text.iter().map(String::as_str)) {
         return None;
     }
     let rule = NewRule::new(kind, &text, cited.iter().flat_map(|item| item.evidence.clone()).collect());

@@ -43,6 +43,8 @@ pub struct Chat {
     api: ModelApi,
     context_tokens: Option<usize>,
     is_ollama: OnceCell<bool>,
+    /// Ollama answers one request at a time, and those that wait there would time out.
+    ollama_turn: tokio::sync::Mutex<()>,
     dialect: Mutex<Dialect>,
 }
 
@@ -67,6 +69,7 @@ impl Chat {
             api,
             context_tokens: settings.context_tokens,
             is_ollama: OnceCell::new(),
+            ollama_turn: tokio::sync::Mutex::default(),
             dialect: Mutex::default(),
         }))
     }
@@ -89,6 +92,7 @@ impl Chat {
         meter: &Meter,
         check: impl Fn(&T) -> Result<(), String> + Send + Sync,
     ) -> Result<T> {
+        let _turn = if self.is_ollama().await { Some(self.ollama_turn.lock().await) } else { None };
         let schema = schema::strict::<T>();
         let mut exchange = Exchange::new(self, prompt, &schema, meter).await?;
 
