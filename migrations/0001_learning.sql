@@ -34,7 +34,10 @@ CREATE TABLE evolution_trajectories (
     message_count integer NOT NULL DEFAULT 0,
     user_turns integer NOT NULL DEFAULT 0,
     created_at timestamptz NOT NULL DEFAULT now(),
-    submitted_at timestamptz NOT NULL DEFAULT now(),
+    -- The user turns that it had when it was last read.
+    turns_read integer NOT NULL DEFAULT 0,
+    -- When it is to be read. One that is still going on waits until it has been quiet for a while.
+    due_at timestamptz NOT NULL DEFAULT now(),
     processed_at timestamptz,
     PRIMARY KEY (user_id, id),
     UNIQUE (user_id, conversation_id)
@@ -79,6 +82,8 @@ CREATE TABLE atoms (
     terms jsonb NOT NULL,
     -- For search. Unlike terms, these include names.
     keywords text[] NOT NULL,
+    -- Hashes of its user turns, by which a recall is matched to it.
+    turns uuid[] NOT NULL,
     -- A deferred atom has a job of its own, and does not hold up its trajectory.
     state text NOT NULL DEFAULT 'read'
         CONSTRAINT known_state CHECK (state IN ('read', 'indexed', 'deferred', 'routed', 'failed')),
@@ -118,6 +123,8 @@ CREATE TABLE user_skills (
     edited boolean NOT NULL DEFAULT false,
     -- A merged skill keeps its history, and is no longer listed or served.
     merged_into uuid,
+    -- A deleted skill still takes in atoms, so that they do not grow into it again.
+    deleted_at timestamptz,
     -- The direction of its atoms, for routing.
     space text,
     embedding vector,
@@ -141,6 +148,8 @@ CREATE TABLE skill_versions (
     -- Text by path.
     files jsonb NOT NULL,
     message text NOT NULL,
+    -- It was turned down, rolled back or lost its evidence, so conversations that had it move on.
+    withdrawn boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, skill_id, version),
     FOREIGN KEY (user_id, skill_id) REFERENCES user_skills ON DELETE CASCADE
@@ -201,6 +210,7 @@ CREATE TABLE skill_trials (
     -- Null for a first draft, which is compared with having no skill.
     base_version integer,
     replay jsonb NOT NULL DEFAULT '{"wins": 0, "losses": 0, "ties": 0}',
+    canary jsonb,
     verdict text CONSTRAINT known_verdict CHECK (verdict IN ('promoted', 'rejected', 'discarded')),
     explanation text,
     started_at timestamptz NOT NULL DEFAULT now(),
@@ -215,10 +225,15 @@ CREATE TABLE skill_uses (
     skill_id uuid NOT NULL,
     conversation_id text NOT NULL,
     version integer NOT NULL,
+    -- The candidate whose trial chose this version at random.
+    trial integer,
+    -- Hashes of the requests that it was recalled for.
+    requests uuid[] NOT NULL,
     used_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, skill_id, conversation_id, version),
     FOREIGN KEY (user_id, skill_id) REFERENCES user_skills ON DELETE CASCADE
 );
+CREATE INDEX uses_by_conversation ON skill_uses (user_id, conversation_id);
 
 CREATE TABLE skill_evolution_events (
     user_id uuid NOT NULL,

@@ -16,4 +16,6 @@ pub mod engine;
 
 pub mod jobs;
 
+pub mod http;
+
 pub mod cli;

@@ -193,14 +193,14 @@ fn a_command_with_a_secret_stays_a_step() {
 fn unrelated_orders_in_one_session_are_separate_atoms() {
     let home = Home::new();
     let orders = [
-        "Fix the failing login test",
-        "Write a Dockerfile for the service",
-        "Translate the README into Spanish",
-        "Publish the package with a new version",
+        ("Fix the failing login test", "pytest"),
+        ("Write a Dockerfile for the service", "docker build ."),
+        ("Translate the README into Spanish", "cat README.md"),
+        ("Publish the package with a new version", "npm publish"),
     ];
-    let lines = orders
-        .iter()
-        .flat_map(|order| [format!("user: {order}"), "run: make".into(), "tool: ok".into(), "assistant: Done.".into()]);
+    let lines = orders.iter().flat_map(|(order, command)| {
+        [format!("user: {order}"), format!("run: {command}"), "tool: ok".into(), "assistant: Done.".into()]
+    });
     home.learn(&[talk("session", &lines.collect::<Vec<_>>())]);
     let skills: std::collections::HashSet<String> =
         home.atoms_of("session").iter().map(|atom| atom["skill"].to_string()).collect();

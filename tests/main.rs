@@ -1,5 +1,10 @@
 //! The integration tests, in one binary so that they link once.
 
+mod api_access;
+mod api_conversations;
+mod api_keys;
+mod api_library;
+mod canary;
 mod chat_client;
 mod command_line;
 mod database;
@@ -15,4 +20,5 @@ mod interruption;
 mod model_analyst;
 mod resubmission;
 mod support;
+mod trial_simulation;
 mod trials;

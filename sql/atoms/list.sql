@@ -4,6 +4,6 @@ SELECT trajectory.conversation_id, atom.start_message AS start, atom.end_message
 FROM atoms atom
 JOIN evolution_trajectories trajectory ON trajectory.id = atom.trajectory_id
 LEFT JOIN skill_trajectory_links link ON link.atom_id = atom.id
-LEFT JOIN user_skills skill ON skill.id = link.skill_id
+LEFT JOIN user_skills skill ON skill.id = link.skill_id AND skill.deleted_at IS NULL
 WHERE $1::uuid[] IS NULL OR atom.id = ANY($1)
 ORDER BY array_position($1, atom.id), trajectory.id, atom.start_message

@@ -2,7 +2,7 @@
 WITH in_space AS MATERIALIZED (
     SELECT id, embedding FROM user_skills WHERE space = $2 AND merged_into IS NULL
 )
-SELECT id, name, description, state, version, edited
+SELECT id, name, description, state, version, edited, deleted_at IS NOT NULL AS deleted
 FROM user_skills
 WHERE id IN (
     SELECT nearest.id

@@ -5,3 +5,4 @@ JOIN atoms atom ON atom.id = link.atom_id
 JOIN evolution_trajectories trajectory ON trajectory.id = link.trajectory_id
 WHERE link.skill_id = $1
 ORDER BY trajectory.id, atom.start_message
+LIMIT $2 OFFSET $3

@@ -6,7 +6,7 @@ use super::Context;
 use super::output::table;
 use crate::domain::error::Result;
 use crate::domain::text::brief;
-use crate::engine::atoms::{self, Listed};
+use crate::engine::atoms::{self, ListedAtom};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -28,7 +28,7 @@ impl Command {
             Self::List => atoms::list(engine, *user).await?,
             Self::Search { query, limit } => atoms::search(engine, *user, &query.join(" "), limit).await?,
         };
-        let row = |atom: &Listed| {
+        let row = |atom: &ListedAtom| {
             let skill =
                 atom.skill.clone().or(atom.error.as_ref().map(|error| format!("failed: {error}"))).unwrap_or_default();
             [

@@ -42,11 +42,12 @@ pub struct Ingest {
 impl Learn {
     pub(super) async fn run(self, context: &Context) -> Result<ExitCode> {
         let Context { engine, user, output } = context;
+        let model = engine.model_name(*user).await?;
         if self.dry_run {
             let (ingested, estimate) = files::dry_run(engine, *user, &self.paths, self.again).await?;
             let code = report_problems(context, &ingested, &self.paths);
-            let text = |_: &_| format!("{}\n{}", found(&ingested), would_cost(&estimate, engine.model()));
-            output.print(&json!({"conversations": ingested, "model": engine.model(), "estimate": estimate}), text)?;
+            let text = |_: &_| format!("{}\n{}", found(&ingested), would_cost(&estimate, model.as_deref()));
+            output.print(&json!({"conversations": ingested, "model": model.as_deref(), "estimate": estimate}), text)?;
             return Ok(code);
         }
         let start = report::now(engine, *user).await?;
@@ -61,9 +62,9 @@ impl Learn {
         let error = worked.err().or_else(|| unfinished(&report));
         let mut value = json!(report);
         value["conversations"] = json!(ingested);
-        value["model"] = json!(engine.model());
+        value["model"] = json!(model.as_deref());
         value["error"] = json!(error.as_ref().map(|error| &error.message));
-        output.print(&value, |_| summary(&ingested, &report, engine.model(), error.is_none()))?;
+        output.print(&value, |_| summary(&ingested, &report, model.as_deref(), error.is_none()))?;
         error.map_or(Ok(code), |error| {
             let hint = error.hint.iter().map(String::as_str).chain([RESUME]).join("\n");
             Err(error.with_hint(hint))

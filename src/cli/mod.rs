@@ -1,12 +1,15 @@
 //! The command line. Each command parses, calls the engine and prints.
 
+mod access;
 mod atoms;
 mod doctor;
+mod editor;
 mod input;
 mod learn;
 mod output;
 mod progress;
 mod recall;
+mod serve;
 mod settings;
 mod skills;
 mod sql;
@@ -71,6 +74,17 @@ enum Command {
     },
     /// Find the skills that fit a request
     Recall(recall::Recall),
+    /// Serve the HTTP API, with workers in the same process
+    Serve(serve::Serve),
+    /// List or add users
+    #[command(subcommand)]
+    Users(access::Users),
+    /// Make, list or revoke the tokens of the API
+    #[command(subcommand)]
+    Tokens(access::Tokens),
+    /// Change the secret that encrypts users' model keys
+    #[command(subcommand)]
+    Secret(access::Secret),
     /// Run a read-only query on your data
     Sql(sql::Sql),
     /// Check the database, the models, the jobs and the repositories
@@ -113,8 +127,14 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
         Command::Doctor => return doctor::run(&context).await,
         Command::Trajectories { command } => command.unwrap_or(trajectories::Command::List).run(&context).await?,
         Command::Atoms { command } => command.unwrap_or(atoms::Command::List).run(&context).await?,
-        Command::Skills { command } => command.unwrap_or(skills::Command::List).run(&context).await?,
+        Command::Skills { command } => {
+            command.unwrap_or(skills::Command::List(Default::default())).run(&context).await?
+        }
         Command::Recall(recall) => recall.run(&context).await?,
+        Command::Serve(serve) => serve.run(&context).await?,
+        Command::Users(users) => users.run(&context).await?,
+        Command::Tokens(tokens) => tokens.run(&context).await?,
+        Command::Secret(secret) => secret.run(&context).await?,
         Command::Sql(sql) => sql.run(&context).await?,
     }
     Ok(ExitCode::SUCCESS)

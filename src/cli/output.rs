@@ -72,6 +72,10 @@ pub fn word(state: &impl Serialize) -> String {
     serde_json::to_value(state).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
+pub fn date(time: chrono::DateTime<chrono::Utc>) -> String {
+    time.format("%Y-%m-%d %H:%M").to_string()
+}
+
 /// "1 skill", "2 skills".
 pub fn count<Number: std::fmt::Display>(number: Number, noun: &str) -> String {
     let number = number.to_string();

@@ -8,7 +8,7 @@ use super::Context;
 use super::input::read_text;
 use super::output::Output;
 use crate::domain::error::Result;
-use crate::engine::recall::{Setting, recall};
+use crate::engine::recall::{DEFAULT_TOKENS, Setting, recall};
 
 const REQUESTS_AT_ONCE: usize = 256;
 const MOST_FILE_BYTES: u64 = 64 << 20;
@@ -27,6 +27,9 @@ pub struct Recall {
     /// Leave out the skills that belong to other projects
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    /// The most tokens that the text may take
+    #[arg(long, default_value_t = DEFAULT_TOKENS)]
+    max_tokens: u32,
 }
 
 impl Recall {
@@ -36,7 +39,12 @@ impl Recall {
             None => vec![self.text.join(" ")],
         };
         let output = Output { json: output.json || self.each.is_some(), ..output.clone() };
-        let setting = Setting { conversation: self.conversation.as_deref(), project: self.project.as_deref() };
+        let setting = Setting {
+            conversation: self.conversation.as_deref(),
+            project: self.project.as_deref(),
+            max_tokens: self.max_tokens,
+            is_urgent: false,
+        };
         for batch in requests.chunks(REQUESTS_AT_ONCE) {
             for answer in recall(engine, *user, batch, setting).await? {
                 if !output.json && answer.keywords_only {

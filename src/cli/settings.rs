@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::input::read_text;
-use crate::domain::error::{Context, Error, Result};
-use crate::domain::pattern::pattern;
+use crate::domain::error::{Context, Error, Result, without_values};
 use crate::domain::settings::{Secret, Settings};
 
 pub fn home(given: Option<&Path>) -> Result<PathBuf> {
@@ -24,11 +23,8 @@ pub fn cache() -> Result<PathBuf> {
 pub fn load(home: &Path) -> Result<Settings> {
     let path = home.join("config.yaml");
     let text = if path.exists() { read_text(&path, 1 << 20)? } else { String::new() };
-    let parsed: Option<Settings> = serde_yaml::from_str(&text).map_err(|error| {
-        // A value in the wrong place may be a key, so the message keeps only what was expected and where.
-        let cause = pattern!(r#"string ".*","#).replace(&error.to_string(), "text,").into_owned();
-        Error::usage(format!("{}: {cause}", path.display()))
-    })?;
+    let parsed: Option<Settings> = serde_yaml::from_str(&text)
+        .map_err(|error| Error::usage(format!("{}: {}", path.display(), without_values(&error))))?;
     let mut settings = parsed.unwrap_or_default();
     let variable = |name: &str| {
         std::env::var(format!("SKILLMILL_{name}"))
@@ -49,6 +45,7 @@ pub fn load(home: &Path) -> Result<Settings> {
     }
     let secrets = [
         ("DATABASE_URL", &mut settings.database_url),
+        ("SECRET_KEY", &mut settings.secret_key),
         ("MODEL_KEY", &mut settings.model.key),
         ("EMBEDDING_KEY", &mut settings.embedding.key),
     ];

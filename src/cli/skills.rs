@@ -6,24 +6,27 @@ use clap::Subcommand;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::Context;
 use super::input::read_text;
-use super::output::{table, word};
+use super::output::{date, table, word};
+use super::{Context, editor};
 use crate::domain::error::{Error, Result};
+use crate::domain::page::Window;
 use crate::domain::skill_document::SKILL_FILE;
 use crate::domain::text::brief;
 use crate::domain::trial::Verdict;
+use crate::engine::events::{self, Event};
 use crate::engine::skills::edit::{self, MAX_SKILL_BYTES};
-use crate::engine::skills::library::{self, Listed, Sources};
+use crate::engine::skills::library::{self, ListedSkill, SkillFilter, SourceAtom, SourcedRule};
 use crate::engine::skills::projection::Version;
 use crate::engine::skills::trials::settle_by_hand;
+use crate::engine::skills::{Change, manage};
 
 const QUOTES_SHOWN: usize = 3;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List skills, served ones first
-    List,
+    /// List, search, filter and sort skills
+    List(SkillFilter),
     /// Print a skill's SKILL.md, or another of its files
     Show {
         name: String,
@@ -49,10 +52,31 @@ pub enum Command {
     /// Replace a skill's SKILL.md. Lines that you write or remove stay that way
     Edit {
         name: String,
-        /// The new text, or - for standard input
+        /// The new text, or - for standard input. Without it, your editor opens
         #[arg(long)]
-        file: PathBuf,
+        file: Option<PathBuf>,
+        /// Refuse the edit unless this is still the version on main
+        #[arg(long, value_parser = version)]
+        base_version: Option<i32>,
     },
+    /// Serve an earlier version again, as a new one
+    Rollback {
+        name: String,
+        /// A number, a tag such as v2, or a commit id
+        version: String,
+    },
+    /// Fold one skill into another
+    Merge {
+        name: String,
+        /// The skill that stays
+        into: String,
+    },
+    /// Delete a skill. It can be restored for 30 days, and is not learned again
+    Delete { name: String },
+    /// Undo a deletion
+    Restore { name: String },
+    /// List the changes to one skill or to all, newest first
+    Events { name: Option<String> },
     /// Stop all automatic change to a skill
     Freeze { name: String },
     /// Let a frozen skill learn again
@@ -70,14 +94,16 @@ fn version(text: &str) -> Result<i32, &'static str> {
 impl Command {
     pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
         let user = *user;
-        let changed = |name: &str, change: &str, version: Option<i32>| {
-            let subject = version.map_or(name.to_owned(), |version| format!("Version {version} of {name}"));
-            output.print(&json!({"name": name, "change": change, "version": version}), |_| {
-                format!("{subject} is {change}.")
-            })
+        let changed = |done: &str, change: Change| {
+            let serving =
+                (change.version > 0 && !change.deleted).then(|| format!(" Version {} is served.", change.version));
+            output.print(&change, |change| format!("{done} {}.{}", change.name, serving.unwrap_or_default()))
         };
+        let all = Window::default();
         match self {
-            Self::List => output.print(&library::list(engine, user).await?, |skills| list(skills)),
+            Self::List(filter) => {
+                output.print(&library::list(engine, user, &filter, &all).await?.items, |skills| list(skills))
+            }
             Self::Show { name, file, version } => {
                 let shown = library::show(engine, user, &name, version).await?;
                 let missing = || {
@@ -87,39 +113,64 @@ impl Command {
                 let text = shown.files.get(&file).ok_or_else(missing)?;
                 output.print(&shown, |_| text.clone())
             }
-            Self::Sources { name } => output.print(&library::sources(engine, user, &name).await?, sources),
+            Self::Sources { name } => {
+                let rules = library::sources(engine, user, &name).await?.rules;
+                let atoms = library::source_atoms(engine, user, &name, &all).await?.items;
+                output.print(&json!({"rules": rules, "atoms": atoms}), |_| sources(&rules, &atoms))
+            }
+            Self::Events { name } => {
+                output.print(&events::list(engine, user, name.as_deref(), None, &all).await?.items, |events| {
+                    let row = |event: &Event| {
+                        [
+                            date(event.created_at),
+                            event.skill.clone(),
+                            word(&event.event_type),
+                            event.description.clone(),
+                        ]
+                    };
+                    table(&["DATE (UTC)", "SKILL", "EVENT", "DESCRIPTION"], events.iter().map(row))
+                })
+            }
             Self::History { name } => {
                 output.print(&library::history(engine, user, &name).await?, |versions| history(versions))
             }
             Self::Diff { name, from, to } => {
                 output.print(&library::diff(engine, user, &name, from, to).await?, |diff| diff.diff.clone())
             }
-            Self::Edit { name, file } => changed(
-                &name,
-                "served",
-                Some(edit::edit(engine, user, &name, &read_text(&file, MAX_SKILL_BYTES as u64)?).await?),
+            Self::Edit { name, file: Some(file), base_version } => changed(
+                "Saved",
+                edit::edit(engine, user, &name, &read_text(&file, MAX_SKILL_BYTES as u64)?, base_version).await?,
             ),
-            Self::Freeze { name } => {
-                edit::set_frozen(engine, user, &name, true).await.and_then(|()| changed(&name, "frozen", None))
+            Self::Edit { name, file: None, base_version } => {
+                let shown = library::show(engine, user, &name, None).await?;
+                let save = async |text: String| {
+                    edit::edit(engine, user, &name, &text, base_version.or(Some(shown.version))).await
+                };
+                changed("Saved", editor::edit(&shown.files[SKILL_FILE], MAX_SKILL_BYTES as u64, save).await?)
             }
-            Self::Unfreeze { name } => {
-                edit::set_frozen(engine, user, &name, false).await.and_then(|()| changed(&name, "unfrozen", None))
+            Self::Rollback { name, version } => {
+                changed("Rolled back", edit::roll_back(engine, user, &name, &version).await?)
             }
+            Self::Merge { name, into } => changed("Merged it into", manage::merge(engine, user, &name, &into).await?),
+            Self::Delete { name } => changed("Deleted", manage::delete(engine, user, &name).await?),
+            Self::Restore { name } => changed("Restored", manage::restore(engine, user, &name).await?),
+            Self::Freeze { name } => changed("Froze", manage::set_frozen(engine, user, &name, true).await?),
+            Self::Unfreeze { name } => changed("Unfroze", manage::set_frozen(engine, user, &name, false).await?),
             Self::Promote { name } => {
-                changed(&name, "promoted", Some(settle_by_hand(engine, user, &name, Verdict::Promoted).await?))
+                changed("Promoted the candidate of", settle_by_hand(engine, user, &name, Verdict::Promoted).await?)
             }
             Self::Reject { name } => {
-                changed(&name, "rejected", Some(settle_by_hand(engine, user, &name, Verdict::Rejected).await?))
+                changed("Rejected the candidate of", settle_by_hand(engine, user, &name, Verdict::Rejected).await?)
             }
         }
     }
 }
 
-fn list(skills: &[Listed]) -> String {
+fn list(skills: &[ListedSkill]) -> String {
     if skills.is_empty() {
-        return "No skills yet. Start with: skillmill learn PATH".into();
+        return "No skills found. To learn some: skillmill learn PATH".into();
     }
-    let row = |skill: &Listed| {
+    let row = |skill: &ListedSkill| {
         let counts = [skill.version.into(), skill.conversations, skill.use_count].map(|number| number.to_string());
         let about = [skill.project.clone().unwrap_or_default(), brief(&skill.description, 60)];
         [skill.name.clone(), word(&skill.state)].into_iter().chain(counts).chain(about)
@@ -127,8 +178,8 @@ fn list(skills: &[Listed]) -> String {
     table(&["NAME", "STATE", "VERSION", "CONVERSATIONS", "USES", "PROJECT", "DESCRIPTION"], skills.iter().map(row))
 }
 
-fn sources(sources: &Sources) -> String {
-    let rules = sources.rules.iter().map(|rule| {
+fn sources(rules: &[SourcedRule], atoms: &[SourceAtom]) -> String {
+    let rules = rules.iter().map(|rule| {
         let quotes = rule.evidence.iter().take(QUOTES_SHOWN).map(|quote| {
             format!("    {}, message {}: {}\n", quote.conversation_id, quote.message, brief(&quote.quote, 100))
         });
@@ -136,7 +187,7 @@ fn sources(sources: &Sources) -> String {
             .then(|| format!("    and {} more\n", rule.evidence.len() - QUOTES_SHOWN));
         format!("{}: {}\n{}\n", word(&rule.kind), rule.text, quotes.chain(more).join(""))
     });
-    let atoms = sources.atoms.iter().map(|atom| {
+    let atoms = atoms.iter().map(|atom| {
         let used = if atom.held_out { "not yet" } else { "yes" };
         [
             atom.conversation_id.clone(),
@@ -153,11 +204,11 @@ fn history(versions: &[Version]) -> String {
     let row = |version: &Version| {
         let trial =
             version.explanation.clone().unwrap_or(if version.on_trial { "On trial.".into() } else { String::new() });
-        let date = version.created_at.format("%Y-%m-%d %H:%M").to_string();
+
         [
             format!("v{}", version.version),
             version.commit[..10].to_owned(),
-            date,
+            date(version.created_at),
             format!("{}. {trial}", version.message),
         ]
     };

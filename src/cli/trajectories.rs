@@ -21,21 +21,28 @@ pub enum Command {
 impl Command {
     pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
         match self {
-            Self::List => output.print(&trajectories::list(engine, *user).await?, |listed| {
-                let row = |row: &trajectories::Listed| {
-                    let counts = [row.user_turns.to_string(), row.atom_count.to_string()];
+            Self::List => {
+                let mut listed = trajectories::list(engine, *user, None, None, &Default::default()).await?.items;
+                listed.reverse();
+                let row = |row: &trajectories::ListedTrajectory| {
+                    let (turns, atoms) = (row.user_turns.to_string(), row.atom_count.to_string());
+                    let outcome = row.reason.clone().unwrap_or_else(|| row.skills.join(", "));
                     [
-                        [row.conversation_id.clone(), word(&row.status)],
-                        counts,
-                        [&row.project, &row.reason].map(|text| text.clone().unwrap_or_default()),
+                        row.conversation_id.clone(),
+                        word(&row.status),
+                        turns,
+                        atoms,
+                        row.project.clone().unwrap_or_default(),
+                        outcome,
                     ]
-                    .concat()
                 };
-                table(&["CONVERSATION", "STATUS", "TURNS", "ATOMS", "PROJECT", "REASON"], listed.iter().map(row))
-            }),
-            Self::Show { conversation_id } => {
-                output.print(&trajectories::show(engine, *user, &conversation_id).await?, to_markdown)
+                let header = ["CONVERSATION", "STATUS", "TURNS", "ATOMS", "PROJECT", "SKILLS FED, OR WHY NONE"];
+                output.print(&listed, |listed| table(&header, listed.iter().map(row)))
             }
+            Self::Show { conversation_id } => output
+                .print(&trajectories::show(engine, *user, &conversation_id).await?, |shown| {
+                    to_markdown(&shown.conversation)
+                }),
             Self::Forget { conversation_id } => {
                 output.print(&forget::forget(engine, *user, &conversation_id).await?, |erased| {
                     let (conversations, rules, skills) = (

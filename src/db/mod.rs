@@ -8,7 +8,7 @@ mod transaction;
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, PgPool};
+use sqlx::{ConnectOptions, PgPool, Postgres, Transaction};
 
 pub use self::transaction::{Lock, UserTx};
 use crate::domain::error::{Error, ErrorKind, Result, with_causes};
@@ -60,19 +60,27 @@ impl Database {
         if external_id.is_empty() || external_id.len() > MAX_USER_ID_BYTES || external_id.contains('\0') {
             return Err(Error::usage(format!("a user id has 1 to {MAX_USER_ID_BYTES} bytes, and no NUL")));
         }
-        let mut tx = self.pool.begin_with("BEGIN; SET LOCAL ROLE skillmill_system").await?;
-        sqlx::query("INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) ON CONFLICT DO NOTHING")
-            .bind(UserId::generate())
-            .bind(external_id)
-            .execute(&mut *tx)
-            .await?;
-        let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
-        let user = find.bind(external_id).fetch_one(&mut *tx).await?;
+        let mut tx = self.begin_for_all_users().await?;
+        let find =
+            || sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1").bind(external_id);
+        if let Some(user) = find().fetch_optional(&mut *tx).await? {
+            return Ok(user);
+        }
+        let add = sqlx::query(
+            "INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        );
+        add.bind(UserId::generate()).bind(external_id).execute(&mut *tx).await?;
+        let user = find().fetch_one(&mut *tx).await?;
         tx.commit().await?;
         Ok(user)
     }
 
-    /// The only way to reach a user's data.
+    /// For the few things that come before a user is known, or concern them all.
+    pub async fn begin_for_all_users(&self) -> Result<Transaction<'static, Postgres>> {
+        Ok(self.pool.begin_with("BEGIN; SET LOCAL ROLE skillmill_system").await?)
+    }
+
+    /// The way to a user's data.
     pub async fn begin(&self, user: UserId) -> Result<UserTx> {
         UserTx::begin(&self.pool, user).await
     }
@@ -95,6 +103,9 @@ fn parse_url(url: &Secret) -> Result<PgConnectOptions> {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
+        if error.as_database_error().is_some_and(|error| matches!(error.code().as_deref(), Some("22021" | "22P05"))) {
+            return Self::invalid("text cannot hold NUL");
+        }
         // Lost connections, conflicts between transactions, lack of resources and shutdowns pass.
         let passes = |code: &str| ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class));
         let is_passing = match &error {

@@ -18,6 +18,7 @@ use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
 pub enum Job {
     Read { trajectory: TrajectoryId },
     Index { trajectory: TrajectoryId, atom: Option<AtomId> },
+    Reembed,
     Route,
     Place { atom: AtomId, shortlist: [Option<SkillId>; 3] },
     Draft { skill: SkillId },
@@ -32,6 +33,7 @@ impl Job {
         match self {
             Self::Read { .. } => "read",
             Self::Index { .. } => "index",
+            Self::Reembed => "reembed",
             Self::Route => "route",
             Self::Place { .. } => "place",
             Self::Draft { .. } => "draft",

@@ -10,6 +10,8 @@ pub enum ErrorKind {
     /// The call or the settings are wrong.
     Usage,
     NotFound,
+    /// The thing is not in the state that the call assumes.
+    Conflict,
     /// The input, or a model's reply, breaks a rule.
     Invalid,
     /// The input is past a limit. A smaller one may work.
@@ -88,4 +90,9 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
         }
     }
     text
+}
+
+/// A parser's complaint without the text that it found, which may be a key in the wrong place.
+pub fn without_values(error: &impl Display) -> String {
+    super::pattern::pattern!(r#"string ".*","#).replace(&error.to_string(), "text,").into_owned()
 }

@@ -76,7 +76,7 @@ pub enum Standing {
     Loose,
     /// It merges only with a near duplicate.
     Drafted,
-    /// The user edited or froze it, so it takes atoms and never merges.
+    /// The user edited, froze or deleted it, so it takes atoms and never merges.
     Fixed,
 }
 

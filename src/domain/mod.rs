@@ -1,6 +1,7 @@
 //! Types and pure rules. Nothing here touches a file, a socket or a clock.
 
 pub mod atom;
+pub mod canary;
 pub mod clustering;
 pub mod conversation;
 pub mod error;
@@ -9,6 +10,7 @@ pub mod grounding;
 pub mod grouping;
 pub mod ids;
 pub mod local;
+pub mod page;
 pub mod patch;
 pub mod pattern;
 pub mod preference;
@@ -24,4 +26,5 @@ pub mod skill;
 pub mod skill_document;
 pub mod text;
 pub mod trial;
+pub mod vault;
 pub mod vector;

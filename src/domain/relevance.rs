@@ -2,8 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use uuid::Uuid;
+
 use super::atom::Terms;
+use super::redact::redact;
+use super::resubmission::fingerprint;
+use super::text::own_words::without_injected;
 use super::text::words::terms;
+use super::text::{brief, head};
 use super::vector::{add, blend};
 
 pub const MOST_SKILLS: usize = 3;
@@ -11,6 +17,16 @@ const KEYWORDS_KEPT: usize = 300;
 const KEYWORD_SHARE: f32 = 0.4;
 /// A runner-up is recalled only when it fits nearly as well as the best.
 const RUNNER_UP_MARGIN: f32 = 0.12;
+
+/// A request as it is compared and embedded: without secrets or injected text, and no longer than it needs to be.
+pub fn request_text(message: &str) -> String {
+    brief(&redact(&without_injected(head(message, 20_000))), 1000)
+}
+
+/// The same for a message that is recalled for and for that message as it is later stored.
+pub fn request_digest(message: &str) -> Uuid {
+    fingerprint(request_text(message).as_bytes())
+}
 
 /// One of the atoms that a skill was learned from.
 pub struct Example<'a> {

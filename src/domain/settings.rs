@@ -1,5 +1,8 @@
 //! What `config.yaml` and the environment can set.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -13,6 +16,33 @@ pub struct Settings {
     pub conda_mirror: Option<String>,
     /// A mirror of huggingface.co, where the local embedding model comes from.
     pub model_mirror: Option<String>,
+    /// The services for which users may give a key of their own, by the name that they choose them by.
+    pub providers: BTreeMap<String, ModelSettings>,
+    /// Whether `model` also works for users whose own key is missing or turned down. It matters only with providers.
+    pub operator_pays: bool,
+    /// Encrypts users' keys. Several may be given, newest first, with commas between them.
+    pub secret_key: Option<Secret>,
+    pub server: ServerSettings,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSettings {
+    pub max_body_bytes: usize,
+    /// For each end user, in each process.
+    pub requests_per_minute: NonZeroU32,
+    /// A conversation that has not ended is learned once it has been quiet for this long.
+    pub quiet_seconds: u32,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            max_body_bytes: 16 << 20,
+            requests_per_minute: const { NonZeroU32::new(600).unwrap() },
+            quiet_seconds: 600,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]

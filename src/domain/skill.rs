@@ -8,8 +8,10 @@ use super::ids::{AtomId, RuleId, TrajectoryId};
 /// A draft needs this much new weight, from this many conversations.
 pub const DRAFT_WEIGHT: i64 = 10;
 pub const DRAFT_CONVERSATIONS: i64 = 2;
+/// How long a deletion can be undone.
+pub const RESTORE_DAYS: i32 = 30;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum SkillState {
@@ -19,9 +21,7 @@ pub enum SkillState {
     Frozen,
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type, schemars::JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum RuleKind {
@@ -33,7 +33,7 @@ pub enum RuleKind {
 }
 
 /// Why a version was made.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum VersionSource {
@@ -41,9 +41,10 @@ pub enum VersionSource {
     /// The user stated a preference, or evidence was withdrawn.
     Revised,
     Edited,
+    RolledBack,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum EventKind {
@@ -56,8 +57,11 @@ pub enum EventKind {
     Edited,
     Frozen,
     Unfrozen,
+    RolledBack,
     Merged,
     Split,
+    Deleted,
+    Restored,
 }
 
 /// A stored rule. It is part of a version when a line of that version has exactly its text, so a line that the user

@@ -1,16 +1,18 @@
-//! Decides between two versions from how they did on held-out atoms.
+//! Decides a candidate's trial, from replay on held-out atoms and from the canary.
 //!
-//! The test bets on the candidate in each comparison. If neither version is better, the expected wealth never
+//! The test on replay bets on the candidate in each comparison. If neither version is better, the expected wealth never
 //! grows, so by Ville's inequality it reaches 1/α with probability at most α, however often it is looked at.
 
 use serde::{Deserialize, Serialize};
+
+use super::canary::Canary;
 
 pub const TRIAL_DAYS: i32 = 14;
 /// The most comparisons that a later draft gets, and a first one.
 pub const REPLAY_BUDGET: usize = 24;
 pub const FIRST_REPLAY_BUDGET: usize = 5;
-/// Half of the 5% for which an equal candidate may be promoted. The other half is kept for live traffic.
-const GAIN_LEVEL: f64 = 0.025;
+/// Replay and the canary each get half of the 5% of the time that an equal candidate may be promoted.
+pub(super) const GAIN_LEVEL: f64 = 0.025;
 /// Turning down an equal candidate costs little, so harm needs less proof.
 const HARM_LEVEL: f64 = 0.1;
 
@@ -22,7 +24,7 @@ pub fn is_held_out(draw: u128, conversations: usize) -> bool {
     conversations > CONVERSATIONS_KEPT && draw.is_multiple_of(4)
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum Verdict {
@@ -39,7 +41,7 @@ pub enum Winner {
     Neither,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Tally {
     pub wins: usize,
     pub losses: usize,
@@ -51,6 +53,49 @@ pub enum Finding {
     Gain,
     Harm,
     Undecided,
+}
+
+impl Finding {
+    /// Each wealth comes multiplied by its level, so that 1 is proof.
+    pub(super) fn from_wealth(gain: f64, harm: f64) -> Self {
+        match (gain >= 1.0, harm >= 1.0) {
+            (true, _) => Self::Gain,
+            (_, true) => Self::Harm,
+            _ => Self::Undecided,
+        }
+    }
+}
+
+/// All that is known about a candidate.
+#[derive(Debug, Clone, Copy)]
+pub struct Standing {
+    pub replay: Tally,
+    pub canary: Canary,
+    /// There is no main to compare it with.
+    pub is_first: bool,
+    /// The trial has had its days.
+    pub is_over: bool,
+    /// A conversation has recalled the skill within the length of a trial.
+    pub in_use: bool,
+}
+
+impl Standing {
+    /// The verdict and its reason, once there is one.
+    pub fn verdict(&self) -> Option<(Verdict, String)> {
+        let Self { replay, canary, .. } = self;
+        Some(match (replay.finding(), canary.finding()) {
+            (_, Finding::Harm) => (Verdict::Rejected, canary.to_string()),
+            (Finding::Harm, _) => (Verdict::Rejected, replay.to_string()),
+            _ if self.is_first => (Verdict::Promoted, format!("it passed the checks, and {replay}")),
+            (_, Finding::Gain) => (Verdict::Promoted, canary.to_string()),
+            // While conversations use the skill, the canary gets its time to show harm.
+            (Finding::Gain, _) if self.is_over || !self.in_use => (Verdict::Promoted, replay.to_string()),
+            _ if self.is_over => {
+                (Verdict::Discarded, format!("{TRIAL_DAYS} days showed no clear gain; {replay}, and {canary}"))
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Tally {
@@ -67,13 +112,7 @@ impl Tally {
     }
 
     pub fn finding(&self) -> Finding {
-        if wealth(self.wins, self.losses) >= 1.0 / GAIN_LEVEL {
-            Finding::Gain
-        } else if wealth(self.losses, self.wins) >= 1.0 / HARM_LEVEL {
-            Finding::Harm
-        } else {
-            Finding::Undecided
-        }
+        Finding::from_wealth(wealth(self.wins, self.losses) * GAIN_LEVEL, wealth(self.losses, self.wins) * HARM_LEVEL)
     }
 
     /// Whether another comparison could change what happens. A first draft only has to be no worse than nothing.

@@ -14,8 +14,8 @@ use crate::domain::text::words::terms;
 
 const QUERY_CHARACTERS: usize = 2000;
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
-pub struct Listed {
+#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct ListedAtom {
     pub conversation_id: String,
     /// `start` and `end` index the source's messages, half open.
     pub start: i32,
@@ -31,12 +31,12 @@ pub struct Listed {
     pub error: Option<String>,
 }
 
-pub async fn list(engine: &Engine, user: UserId) -> Result<Vec<Listed>> {
+pub async fn list(engine: &Engine, user: UserId) -> Result<Vec<ListedAtom>> {
     load(&mut engine.db.begin(user).await?, None).await
 }
 
 /// The atoms that match by meaning or by words, best first.
-pub async fn search(engine: &Engine, user: UserId, query: &str, limit: u16) -> Result<Vec<Listed>> {
+pub async fn search(engine: &Engine, user: UserId, query: &str, limit: u16) -> Result<Vec<ListedAtom>> {
     let query = brief(&redact(query), QUERY_CHARACTERS);
     if query.is_empty() {
         return Err(Error::usage("there is nothing to search for"));
@@ -50,6 +50,6 @@ pub async fn search(engine: &Engine, user: UserId, query: &str, limit: u16) -> R
     load(&mut tx, Some(found)).await
 }
 
-async fn load(tx: &mut UserTx, only: Option<Vec<AtomId>>) -> Result<Vec<Listed>> {
+pub(super) async fn load(tx: &mut UserTx, only: Option<Vec<AtomId>>) -> Result<Vec<ListedAtom>> {
     Ok(sqlx::query_as(sql!("atoms/list")).bind(only).fetch_all(&mut **tx).await?)
 }

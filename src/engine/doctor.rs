@@ -7,7 +7,6 @@ use super::{Engine, skills};
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
 use crate::models::analyst::place::choose;
-use crate::models::meter::Meter;
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -57,10 +56,11 @@ async fn embeddings(engine: &Engine, user: UserId) -> Result<String> {
 }
 
 async fn analyst(engine: &Engine, user: UserId) -> Result<String> {
-    let Some(chat) = &engine.chat else { return Ok("local, as no model is configured".into()) };
-    let meter = Meter::default();
-    engine.metered(user, "doctor", &meter, choose(chat, &meter, "Say hello.", &["Greet someone.".into()])).await?;
-    Ok(format!("the model {} answers", chat.model()))
+    let Some(model) = engine.model_for(user).await? else { return Ok("local, as no model is configured".into()) };
+    engine
+        .consult(&model, "doctor", choose(&model.chat, &model.meter, "Say hello.", &["Greet someone.".into()]))
+        .await?;
+    Ok(format!("the model {} answers", model.chat.model()))
 }
 
 async fn jobs(engine: &Engine, user: UserId) -> Result<String> {

@@ -18,7 +18,7 @@ use crate::domain::skill::Rule;
 /// A forgotten conversation shorter than this is no more than a greeting, and blocks only its exact copies.
 const TELLING_MESSAGES: usize = 4;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Forgotten {
     /// It and its copies under other ids.
     pub conversations: usize,
@@ -56,7 +56,7 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     let fed: Vec<SkillId> = sqlx::query_scalar(fed).bind(&ids).fetch_all(&mut *tx).await?;
     let affected = fed.into_iter().chain(scrubbed.iter().map(|scrubbed| scrubbed.skill_id)).unique().collect_vec();
     sqlx::query("DELETE FROM evolution_trajectories WHERE id = ANY($1)").bind(&ids).execute(&mut *tx).await?;
-    sqlx::query("DELETE FROM skill_uses WHERE conversation_id = ANY($1)").bind(&names).execute(&mut *tx).await?;
+    sqlx::query("WITH uses AS (DELETE FROM skill_uses WHERE conversation_id = ANY($1)) DELETE FROM turn_ratings WHERE conversation_id = ANY($1)").bind(&names).execute(&mut *tx).await?;
     clear_embeddings(&mut tx).await?;
     reopen_forks(&mut tx, &ids, 0).await?;
 

@@ -1,8 +1,11 @@
 //! The use cases, by subject. Jobs and every front call these same functions.
 
+pub mod access;
+pub mod analysts;
 pub mod atoms;
 pub mod doctor;
 pub mod embedding;
+pub mod events;
 pub mod forget;
 pub mod learn;
 pub mod query;
@@ -21,7 +24,6 @@ use crate::domain::error::{Context, Result};
 use crate::domain::ids::UserId;
 use crate::domain::progress::SharedProgress;
 use crate::domain::settings::Settings;
-use crate::models::chat::Chat;
 use crate::models::embedding::Embedder;
 use crate::models::meter::Meter;
 
@@ -30,8 +32,9 @@ pub struct Engine {
     pub db: Database,
     pub home: PathBuf,
     pub progress: SharedProgress,
-    /// With a model, the model analyst does the work. It never falls back to the local one.
-    chat: Option<Chat>,
+    /// How long a conversation that has not ended waits to be read.
+    quiet: Duration,
+    analysts: analysts::Analysts,
     embeddings: embedding::Embeddings,
     openings: learn::OpeningsCache,
 }
@@ -47,7 +50,8 @@ pub enum Outcome {
 impl Engine {
     /// `cache` holds downloads, and may be shared by many homes.
     pub async fn open(settings: &Settings, home: PathBuf, cache: PathBuf, progress: SharedProgress) -> Result<Self> {
-        let chat = Chat::new(&settings.model)?;
+        let analysts = analysts::Analysts::new(settings)?;
+        let quiet = Duration::from_secs(settings.server.quiet_seconds.into());
         let embeddings = embedding::Embeddings::new(Embedder::new(settings, &cache, progress.clone())?);
         let mut folder = std::fs::DirBuilder::new();
         #[cfg(unix)]
@@ -55,12 +59,16 @@ impl Engine {
         folder.recursive(true).create(&home).context(format!("making the home folder {}", home.display()))?;
         let private = embedded::Options { home: home.clone(), cache, mirror: settings.conda_mirror.clone() };
         let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;
-        Ok(Self { queue: Queue::of(&db, None), db, home, progress, chat, embeddings, openings: Default::default() })
-    }
-
-    /// The configured model's name, if there is one.
-    pub fn model(&self) -> Option<&str> {
-        self.chat.as_ref().map(Chat::model)
+        Ok(Self {
+            queue: Queue::of(&db, None),
+            db,
+            home,
+            progress,
+            quiet,
+            analysts,
+            embeddings,
+            openings: Default::default(),
+        })
     }
 
     /// A transaction that may change the user's atoms and skills.

@@ -1,44 +1,58 @@
-//! Finds the skills that fit a request.
+//! Finds the skills that fit a request, and the version of each that the conversation gets.
+
+use std::time::Duration;
 
 use itertools::Itertools;
 use pgvector::Vector;
 use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::Engine;
 use super::learn::index::reembed;
+use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::atom::Terms;
+use crate::domain::canary::gets_candidate;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
-use crate::domain::redact::redact;
-use crate::domain::relevance::{Match, best};
+use crate::domain::relevance::{Match, best, request_digest, request_text};
 use crate::domain::skill_document::SkillDocument;
-use crate::domain::text::own_words::{INJECTED_TAG, without_injected};
+use crate::domain::text::own_words::INJECTED_TAG;
 use crate::domain::text::words::terms;
-use crate::domain::text::{brief, head};
+use crate::formats::check_id;
+use crate::models::meter::estimate_tokens;
 
-/// A request says what it is about well within this.
-const REQUEST_CHARACTERS: usize = 1000;
+pub const DEFAULT_TOKENS: u32 = 4000;
+/// How long a chat waits for an embedding service before keywords have to do.
+const CHAT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Where the requests are made.
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Setting<'a> {
-    /// With one, each recalled skill counts as used in it.
+    /// With one, each recalled skill counts as used in it, and may be a candidate on trial.
     pub conversation: Option<&'a str>,
     /// With one, the skills of other projects are left out.
     pub project: Option<&'a str>,
+    /// A skill that would take the text past this is left out whole.
+    pub max_tokens: u32,
+    /// A reply is waiting on the answer, so nothing slow may happen.
+    pub is_urgent: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Recall {
+    /// At most three, best first.
     pub skills: Vec<Recalled>,
     /// The skills, ready for a system prompt, in a tag that keeps them from being learned again.
     pub text: String,
+    /// What to show under the reply. Null when no skill fits.
+    pub badge: Option<Badge>,
     /// Whether only keywords could be compared, because the embedding service is away.
     pub keywords_only: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Recalled {
     pub name: String,
     pub version: i32,
@@ -47,11 +61,16 @@ pub struct Recalled {
     pub fit: f32,
 }
 
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Badge {
+    pub en: String,
+    pub zh: String,
+}
+
 #[derive(sqlx::FromRow)]
-struct Candidate {
+struct Served {
     id: SkillId,
     name: String,
-    description: String,
     version: i32,
     project: Option<String>,
     examples: i32,
@@ -60,80 +79,122 @@ struct Candidate {
     keywords: Terms,
 }
 
+#[derive(sqlx::FromRow)]
+struct Offer {
+    /// The version that the conversation has had, unless it has been withdrawn.
+    kept: Option<i32>,
+    has_used: bool,
+    candidate: Option<i32>,
+}
+
 /// One answer for each request.
 pub async fn recall(engine: &Engine, user: UserId, requests: &[String], setting: Setting<'_>) -> Result<Vec<Recall>> {
-    let requests = requests
-        .iter()
-        .map(|text| brief(&redact(&without_injected(head(text, 100_000))), REQUEST_CHARACTERS))
-        .collect_vec();
+    setting.conversation.map(check_id).transpose()?;
     let any = sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_skills WHERE state <> 'baby')");
     if !any.fetch_one(&mut *engine.db.begin(user).await?).await? {
-        return Ok(requests
-            .iter()
-            .map(|_| Recall { skills: Vec::new(), text: String::new(), keywords_only: false })
-            .collect());
+        return Ok(requests.iter().map(|_| Recall::default()).collect());
     }
+    let texts = requests.iter().map(|request| request_text(request)).collect_vec();
     let embedded = async {
-        let space = reembed(engine, user).await?;
-        Result::<_>::Ok((engine.embed(user, &space, &requests).await?, space))
+        let space = if setting.is_urgent { engine.space(user).await? } else { reembed(engine, user).await? };
+        Result::<_>::Ok((engine.embed(user, &space, &texts).await?, space))
     };
-    let embedded = match embedded.await {
-        Err(error) if error.kind == ErrorKind::Unavailable => None,
-        other => Some(other?),
+    let embedded = match setting.is_urgent {
+        true => tokio::time::timeout(CHAT_PATIENCE, embedded).await.ok().and_then(Result::ok),
+        false => embedded
+            .await
+            .map(Some)
+            .or_else(|error| if error.kind == ErrorKind::Unavailable { Ok(None) } else { Err(error) })?,
     };
     let mut tx = engine.db.begin(user).await?;
     let mut answers = Vec::new();
-    for (index, request) in requests.iter().enumerate() {
+    for (index, text) in texts.iter().enumerate() {
         let meaning =
             embedded.as_ref().map(|(vectors, space)| (Vector::from(vectors[index].clone()), space.name.as_str()));
-        answers.push(answer(&mut tx, request, meaning, setting).await?);
+        let keywords_only = meaning.is_none();
+        let fitting = fitting(&mut tx, text, meaning, setting.project).await?;
+        answers.push(Recall {
+            keywords_only,
+            ..hand_out(&mut tx, fitting, request_digest(&requests[index]), setting).await?
+        });
     }
     tx.commit().await?;
     Ok(answers)
 }
 
-async fn answer(
+async fn fitting(
     tx: &mut UserTx,
     request: &str,
     meaning: Option<(Vector, &str)>,
-    setting: Setting<'_>,
-) -> Result<Recall> {
-    let mut recall = Recall { skills: Vec::new(), text: String::new(), keywords_only: meaning.is_none() };
+    project: Option<&str>,
+) -> Result<Vec<(Served, f32)>> {
     let (terms, (embedding, space)) = (terms(request), meaning.unzip());
     if terms.is_empty() {
-        return Ok(recall);
+        return Ok(Vec::new());
     }
-    let find = sqlx::query_as(sql!("recall/matches"))
-        .bind(embedding)
-        .bind(space)
-        .bind(Vec::from_iter(&terms))
-        .bind(setting.project);
-    let candidates: Vec<Candidate> = find.fetch_all(&mut **tx).await?;
-    let matches = candidates.iter().map(|skill| Match {
+    let find =
+        sqlx::query_as(sql!("recall/matches")).bind(embedding).bind(space).bind(Vec::from_iter(&terms)).bind(project);
+    let served: Vec<Served> = find.fetch_all(&mut **tx).await?;
+    if space.is_some() && served.iter().any(|skill| skill.meaning.is_none()) {
+        tx.enqueue(Job::Reembed).await?;
+    }
+    let matches = served.iter().map(|skill| Match {
         meaning: skill.meaning,
         keywords: &skill.keywords,
         examples: skill.examples as usize,
     });
-    for (index, fit) in best(&terms, &matches.collect_vec()) {
-        let Candidate { id, name, description, version, project, .. } = &candidates[index];
+    let best = best(&terms, &matches.collect_vec());
+    let mut served = served.into_iter().map(Some).collect_vec();
+    Ok(best.into_iter().filter_map(|(index, fit)| Some((served[index].take()?, fit))).collect())
+}
+
+async fn hand_out(tx: &mut UserTx, fitting: Vec<(Served, f32)>, request: Uuid, setting: Setting<'_>) -> Result<Recall> {
+    let mut recall = Recall::default();
+    for (skill, fit) in fitting {
+        let (version, trial) = version_for(tx, &skill, setting.conversation).await?;
         let load =
             sqlx::query_scalar("SELECT files ->> 'SKILL.md' FROM skill_versions WHERE skill_id = $1 AND version = $2");
-        let text: String = load.bind(id).bind(version).fetch_one(&mut **tx).await?;
-        let body =
-            SkillDocument::parse(&text)?.body.replace(&format!("</{INJECTED_TAG}"), &format!("<\\/{INJECTED_TAG}"));
-        recall.text +=
-            &format!("<{INJECTED_TAG} skill=\"{name}\" version=\"{version}\">\n{}\n</{INJECTED_TAG}>\n", body.trim());
-        recall.skills.push(Recalled {
-            name: name.clone(),
-            version: *version,
-            description: description.clone(),
-            project: project.clone(),
-            fit,
-        });
-        if let Some(conversation) = setting.conversation {
-            let record = "INSERT INTO skill_uses (skill_id, conversation_id, version) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-            sqlx::query(record).bind(id).bind(conversation).bind(version).execute(&mut **tx).await?;
+        let Some(text): Option<String> = load.bind(skill.id).bind(version).fetch_optional(&mut **tx).await? else {
+            continue;
+        };
+        let SkillDocument { description, body, .. } = SkillDocument::parse(&text)?;
+        let body = body.replace(&format!("</{INJECTED_TAG}"), &format!("<\\/{INJECTED_TAG}"));
+        let block = format!(
+            "<{INJECTED_TAG} skill=\"{}\" version=\"{version}\">\n{}\n</{INJECTED_TAG}>\n",
+            skill.name,
+            body.trim()
+        );
+        if estimate_tokens(&recall.text) + estimate_tokens(&block) > setting.max_tokens as usize {
+            continue;
         }
+        if let Some(conversation) = setting.conversation {
+            sqlx::query(sql!("recall/record"))
+                .bind(skill.id)
+                .bind(conversation)
+                .bind(version)
+                .bind(trial)
+                .bind(request)
+                .execute(&mut **tx)
+                .await?;
+        }
+        recall.text += &block;
+        recall.skills.push(Recalled { name: skill.name, version, description, project: skill.project, fit });
     }
+    let names = |separator| recall.skills.iter().map(|skill| &skill.name).join(separator);
+    let noun = if recall.skills.len() > 1 { "skills" } else { "skill" };
+    recall.badge = (!recall.skills.is_empty()).then(|| Badge {
+        en: format!("Used your {noun}: {}", names(", ")),
+        zh: format!("使用了你的专属技能：{}", names("、")),
+    });
     Ok(recall)
+}
+
+/// The version to serve, and the trial that chose it. Only a conversation new to the skill can be assigned at random.
+async fn version_for(tx: &mut UserTx, skill: &Served, conversation: Option<&str>) -> Result<(i32, Option<i32>)> {
+    let Some(conversation) = conversation else { return Ok((skill.version, None)) };
+    let offer: Offer =
+        sqlx::query_as(sql!("recall/offer")).bind(skill.id).bind(conversation).fetch_one(&mut **tx).await?;
+    let trial = offer.candidate.filter(|_| !offer.has_used);
+    let drawn = trial.filter(|&candidate| gets_candidate(skill.id, candidate, conversation));
+    Ok((offer.kept.or(drawn).unwrap_or(skill.version), trial))
 }

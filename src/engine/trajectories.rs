@@ -5,16 +5,21 @@ use std::ops::Range;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use super::Engine;
+use super::atoms::{self, ListedAtom};
 use crate::db::{UserTx, sql};
 use crate::domain::atom::TrajectoryStatus;
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::page::{Page, Window};
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
-pub struct Listed {
+#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct ListedTrajectory {
+    #[serde(skip)]
+    id: TrajectoryId,
     pub conversation_id: String,
     pub status: TrajectoryStatus,
     pub reason: Option<String>,
@@ -22,19 +27,46 @@ pub struct Listed {
     pub started_at: DateTime<Utc>,
     pub user_turns: i32,
     pub atom_count: i64,
+    /// The skills that it fed.
+    pub skills: Vec<String>,
 }
 
-pub async fn list(engine: &Engine, user: UserId) -> Result<Vec<Listed>> {
-    Ok(sqlx::query_as(sql!("trajectories/list")).fetch_all(&mut *engine.db.begin(user).await?).await?)
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct ShownTrajectory {
+    #[serde(flatten)]
+    pub conversation: Conversation,
+    pub status: TrajectoryStatus,
+    /// Its tasks, each with the skill that it fed.
+    pub atoms: Vec<ListedAtom>,
+}
+
+/// Newest first.
+pub async fn list(
+    engine: &Engine,
+    user: UserId,
+    status: Option<TrajectoryStatus>,
+    project: Option<&str>,
+    window: &Window,
+) -> Result<Page<ListedTrajectory>> {
+    let list = sqlx::query_as(sql!("trajectories/list"))
+        .bind(status)
+        .bind(project)
+        .bind(window.rows())
+        .bind(window.position::<Uuid>()?);
+    Ok(window
+        .page(list.fetch_all(&mut *engine.db.begin(user).await?).await?, |last: &ListedTrajectory| last.id.to_string()))
 }
 
 /// The conversation as it is stored, which is without its secrets.
-pub async fn show(engine: &Engine, user: UserId, conversation_id: &str) -> Result<Conversation> {
+pub async fn show(engine: &Engine, user: UserId, conversation_id: &str) -> Result<ShownTrajectory> {
     let mut tx = engine.db.begin(user).await?;
     let id = require(&mut tx, conversation_id).await?;
-    let about = sqlx::query_as("SELECT project, started_at FROM evolution_trajectories WHERE id = $1");
-    let (project, started_at) = about.bind(id).fetch_one(&mut *tx).await?;
-    Ok(Conversation { id: conversation_id.into(), project, started_at, messages: messages(&mut tx, id).await? })
+    let about = "SELECT project, started_at, status, ARRAY(SELECT id FROM atoms WHERE trajectory_id = $1 ORDER BY start_message) \
+        FROM evolution_trajectories WHERE id = $1";
+    let (project, started_at, status, atoms) = sqlx::query_as(about).bind(id).fetch_one(&mut *tx).await?;
+    let conversation =
+        Conversation { id: conversation_id.into(), project, started_at, messages: messages(&mut tx, id).await? };
+    Ok(ShownTrajectory { conversation, status, atoms: atoms::load(&mut tx, Some(atoms)).await? })
 }
 
 pub(super) async fn find(tx: &mut UserTx, conversation_id: &str) -> Result<Option<TrajectoryId>> {

@@ -16,8 +16,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::domain::conversation::Conversation;
+use crate::domain::conversation::{Conversation, Message};
+use crate::domain::error::{Error, Result};
 use ids::DerivedIds;
+pub use json::storable;
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
 use source::Source;
 pub use xskill::to_markdown;
@@ -56,6 +58,28 @@ pub enum Item {
     Problem(Problem),
     /// An unrelated file met in a folder.
     Skipped(PathBuf),
+}
+
+/// Reads one object of the plain format, under an id that the caller gives.
+pub fn from_object(id: String, object: serde_json::Value) -> Result<Conversation> {
+    check_id(&id)?;
+    let conversation = Conversation { id, ..openai::conversation(object).map_err(Error::invalid)? };
+    check_limits(&conversation).map(|()| conversation)
+}
+
+pub fn check_id(id: &str) -> Result<()> {
+    let is_sound = !id.trim().is_empty() && id.chars().count() <= MAX_ID_CHARS;
+    is_sound
+        .then_some(())
+        .ok_or_else(|| Error::invalid(format!("a conversation id has 1 to {MAX_ID_CHARS} characters")))
+}
+
+pub fn check_limits(conversation: &Conversation) -> Result<()> {
+    let bytes =
+        |message: &Message| message.text.len() + message.calls.iter().map(|call| call.arguments.len()).sum::<usize>();
+    let too_long =
+        (conversation.messages.iter().map(bytes).sum::<usize>() > MAX_CONVERSATION_BYTES).then(limits::too_many_bytes);
+    limits::exceeded_by(conversation).or(too_long).map_or(Ok(()), |cause| Err(Error::too_large(cause)))
 }
 
 /// Streams the conversations in `paths` to `each`, until it breaks. A folder is read in the order of its names.

@@ -41,7 +41,7 @@ fn has_chat_messages(object: &Value) -> bool {
     object["messages"].as_array().is_some_and(|messages| messages.is_empty() || messages.iter().any(has_role))
 }
 
-fn conversation(mut object: Value) -> Result<Conversation, String> {
+pub(super) fn conversation(mut object: Value) -> Result<Conversation, String> {
     let Value::Array(sources) = take(&mut object, "messages") else {
         return Err(r#"the object has no "messages" array"#.into());
     };

@@ -23,7 +23,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// The stages as the user is told of them, in order, each with its kinds of job.
 const STAGES: [(&str, &[&str]); 4] = [
     ("Reading conversations", &["read"]),
-    ("Grouping tasks", &["index", "route", "place"]),
+    ("Grouping tasks", &["index", "reembed", "route", "place"]),
     ("Drafting skills", &["draft"]),
     ("Checking skills", &["check", "tend", "project"]),
 ];

@@ -10,6 +10,7 @@ pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outc
     match job {
         Job::Read { trajectory } => read::read(engine, user, trajectory).await,
         Job::Index { trajectory, atom } => index::index(engine, user, trajectory, atom).await,
+        Job::Reembed => index::reembed(engine, user).await.map(|_| Outcome::Done),
         Job::Route => route::route(engine, user).await,
         Job::Place { atom, shortlist } => {
             place::place(engine, user, atom, &Vec::from_iter(shortlist.into_iter().flatten())).await

@@ -6,3 +6,5 @@ pub mod download;
 pub mod embedding;
 pub mod meter;
 mod service;
+
+pub use service::client_builder;

@@ -127,7 +127,7 @@ impl Home {
     /// Every row of every table, and every object of every repository.
     pub fn everything_stored(&self) -> String {
         let dump = "SELECT query_to_xml(format('SELECT * FROM %I', tablename), false, false, '')::text \
-            FROM pg_tables WHERE schemaname = 'public' AND rowsecurity";
+            FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'api_tokens' AND rowsecurity";
         let objects = self
             .repositories()
             .into_iter()

@@ -3,5 +3,6 @@
 pub mod home;
 pub mod model_service;
 pub mod played;
+pub mod server;
 pub mod superuser;
 pub mod talk;

@@ -192,6 +192,20 @@ impl Drafted {
     }
 }
 
+/// Copies into `files` the list items of another skill that are none of its `rules`, and so are the user's.
+pub fn adopt_own_lines(files: &mut Files, other: &Files, rules: &[Rule]) -> Result<()> {
+    let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
+    let mut body = Body::new(&document.body);
+    let is_learned = |text: &str| text.contains(MORE_PITFALLS) || rules.iter().any(|rule| rule.text == text);
+    for (kind, text) in Body::new(&other[SKILL_FILE]).sectioned_items() {
+        if !is_learned(&text) && !body.has(&text) {
+            body.add(kind, &text, None, Tongue::of(&document.description));
+        }
+    }
+    set_body(files, &mut document, &body);
+    Ok(())
+}
+
 /// Swaps the body and leaves the frontmatter as it was written.
 fn set_body(files: &mut Files, document: &mut SkillDocument, body: &Body) {
     let text = files.get_mut(SKILL_FILE).expect("a skill has its file");

@@ -6,6 +6,7 @@ use sqlx::types::Json;
 
 use crate::db::{UserTx, sql};
 use crate::domain::atom::Atom;
+use crate::domain::canary::Canary;
 use crate::domain::conversation::Message;
 use crate::domain::error::Result;
 use crate::domain::ids::{SkillId, UserId};
@@ -14,12 +15,11 @@ use crate::domain::patch::Body;
 use crate::domain::proposal::{fault, holds};
 use crate::domain::resubmission::fingerprint;
 use crate::domain::skill_document::{Files, SKILL_FILE};
-use crate::domain::trial::{Finding, TRIAL_DAYS, Verdict, Winner};
+use crate::domain::trial::{Standing, Verdict, Winner};
 use crate::engine::skills::trials::{self, Trial};
 use crate::engine::skills::{Skill, rules, versions};
 use crate::engine::{Engine, Outcome, trajectories};
 use crate::models::analyst::replay;
-use crate::models::meter::Meter;
 
 #[derive(sqlx::FromRow)]
 struct HeldOut {
@@ -97,11 +97,14 @@ async fn compare(
     candidate: &str,
     base: Option<&str>,
 ) -> Result<Winner> {
-    if let Some(chat) = &engine.chat {
-        let meter = Meter::default();
+    if let Some(model) = engine.model_for(user).await? {
         let candidate_first = fingerprint(atom.id.0.as_bytes()).as_u128().is_multiple_of(2);
         return engine
-            .metered(user, "replay", &meter, replay::compare(chat, &meter, messages, candidate, base, candidate_first))
+            .consult(
+                &model,
+                "replay",
+                replay::compare(&model.chat, &model.meter, messages, candidate, base, candidate_first),
+            )
             .await;
     }
     let [candidate, base] = [candidate, base.unwrap_or("")].map(|text| Body::new(text).sectioned_items());
@@ -112,18 +115,25 @@ async fn compare(
 }
 
 async fn decide(tx: &mut UserTx, skill: &Skill, trial: &Trial) -> Result<Outcome> {
-    let (replay, is_over) = (trial.replay, trial.seconds_left <= 0.0);
-    let (verdict, reason) = match replay.finding() {
-        Finding::Harm => (Verdict::Rejected, replay.to_string()),
-        _ if trial.base_version.is_none() => (Verdict::Promoted, format!("it passed the checks, and {replay}")),
-        // While conversations use the skill, a gain in replay waits out the trial.
-        Finding::Gain if is_over || !trial.in_use => (Verdict::Promoted, replay.to_string()),
-        _ if is_over => (Verdict::Discarded, format!("{TRIAL_DAYS} days showed no clear gain: {replay}")),
-        _ => {
-            trials::stage(tx, skill, trial).await?;
-            return Ok(Outcome::Again(Duration::from_secs_f64(trial.seconds_left)));
+    let scores: Vec<(bool, i16)> =
+        sqlx::query_as(sql!("trials/live_scores")).bind(skill.id).bind(trial.version).fetch_all(&mut **tx).await?;
+    let mut canary = Canary::default();
+    scores.into_iter().for_each(|(had_candidate, score)| canary.count(had_candidate, score));
+    let is_first = trial.base_version.is_none();
+    let store = sqlx::query("UPDATE skill_trials SET canary = $2 WHERE skill_id = $1 AND verdict IS NULL");
+    store.bind(skill.id).bind((!is_first).then_some(Json(canary))).execute(&mut **tx).await?;
+    match (Standing {
+        replay: trial.replay,
+        canary,
+        is_first,
+        is_over: trial.seconds_left <= 0.0,
+        in_use: trial.in_use,
+    })
+    .verdict()
+    {
+        Some((verdict, reason)) => trials::settle(tx, skill, trial, verdict, &reason).await.map(|()| Outcome::Done),
+        None => {
+            trials::stage(tx, skill, trial).await.map(|()| Outcome::Again(Duration::from_secs_f64(trial.seconds_left)))
         }
-    };
-    trials::settle(tx, skill, trial, verdict, &reason).await?;
-    Ok(Outcome::Done)
+    }
 }

@@ -22,7 +22,6 @@ use crate::domain::trial::is_held_out;
 use crate::engine::skills::{self, Skill, rules, tend, trials, versions};
 use crate::engine::{Engine, Outcome};
 use crate::models::analyst;
-use crate::models::meter::Meter;
 
 const ATOMS_CONSIDERED: i64 = 200;
 
@@ -106,12 +105,11 @@ async fn basis(tx: &mut UserTx, skill: Skill) -> Result<Basis> {
 }
 
 async fn propose(engine: &Engine, user: UserId, basis: &Basis) -> Result<Proposal> {
-    if let Some(chat) = &engine.chat {
+    if let Some(model) = engine.model_for(user).await? {
         let lines = basis.files.as_ref().map(|files| Body::new(&files[SKILL_FILE]).sectioned_items());
         let atoms = basis.seen.iter().filter(|seen| !seen.drafted).map(|seen| &seen.atom).collect_vec();
         let material = analyst::draft::Material { atoms: &atoms, lines: lines.as_deref(), rules: &basis.rules };
-        let meter = Meter::default();
-        return engine.metered(user, "draft", &meter, analyst::draft::propose(chat, &meter, &material)).await;
+        return engine.consult(&model, "draft", analyst::draft::propose(&model.chat, &model.meter, &material)).await;
     }
     let atoms = basis.seen.iter().map(|seen| seen.atom.clone()).collect_vec();
     let lines = basis

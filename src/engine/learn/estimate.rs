@@ -26,8 +26,8 @@ pub struct Estimate {
 }
 
 pub(super) async fn estimate(engine: &Engine, tx: &mut UserTx) -> Result<Estimate> {
-    let context_tokens = match &engine.chat {
-        Some(chat) => chat.context_tokens().await,
+    let context_tokens = match engine.model_for(tx.user()).await? {
+        Some(model) => model.chat.context_tokens().await,
         None => ASSUMED_CONTEXT_TOKENS,
     };
     let waiting = sqlx::query_scalar("SELECT id FROM evolution_trajectories WHERE changed_from IS NOT NULL");

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -88,7 +89,7 @@ async fn feed(
             Read::Problem(problem) => ingested.problems.push(problem),
             Read::Skipped => ingested.skipped_files += 1,
             Read::Conversation(conversation) => {
-                *match submit(&mut tx, conversation).await? {
+                *match submit(&mut tx, conversation, Duration::ZERO).await? {
                     Submission::New => &mut ingested.new,
                     Submission::Updated => &mut ingested.updated,
                     Submission::Unchanged => &mut ingested.unchanged,

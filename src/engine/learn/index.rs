@@ -52,7 +52,7 @@ pub async fn index(engine: &Engine, user: UserId, trajectory: TrajectoryId, only
 /// Moves whatever was embedded by another model into the current space, and gives that space.
 ///
 /// Each batch commits, and every row names its space, so an interruption neither mixes spaces nor loses work.
-pub(in crate::engine) async fn reembed(engine: &Engine, user: UserId) -> Result<Arc<Space>> {
+pub async fn reembed(engine: &Engine, user: UserId) -> Result<Arc<Space>> {
     let space = engine.space(user).await?;
     let mut done = 0;
     loop {

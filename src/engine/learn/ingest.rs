@@ -1,5 +1,7 @@
 //! Stores a conversation, and queues whatever part of it is new.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use sqlx::types::Json;
 use uuid::Uuid;
@@ -13,7 +15,10 @@ use crate::domain::redact::redact_conversation;
 use crate::domain::resubmission::{chain, combine, first_news};
 use crate::engine::{forget, trajectories};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// A conversation that goes on and on is read each time that it has gained this many user turns.
+const TURNS_PER_READING: i32 = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Submission {
     New,
@@ -32,8 +37,8 @@ impl From<Conversation> for Redacted {
     }
 }
 
-/// The caller holds the lock on conversations.
-pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted) -> Result<Submission> {
+/// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
+pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
     let Conversation { id: conversation_id, project, started_at, mut messages } = conversation;
     let mut links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {
@@ -50,7 +55,12 @@ pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted) ->
             messages = combine(trajectories::messages(tx, id).await?, messages);
             links = chain(&messages);
         }
-        let Some(position) = first_news(&stored, &links) else { return Ok(Submission::Unchanged) };
+        let Some(position) = first_news(&stored, &links) else {
+            if quiet.is_zero() {
+                schedule(tx, id, quiet).await?;
+            }
+            return Ok(Submission::Unchanged);
+        };
         news = position;
     }
     let user_turns = messages.iter().filter(|message| message.is_user_turn()).count();
@@ -60,6 +70,7 @@ pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted) ->
     let write = sqlx::query(sql!("trajectories/write_messages")).bind(id).bind(news as i32);
     write.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
     reopen(tx, id, news as i32, news as i32).await?;
+    schedule(tx, id, quiet).await?;
     if known.is_none() {
         return Ok(Submission::New);
     }
@@ -73,6 +84,7 @@ pub(super) async fn reopen_all(tx: &mut UserTx) -> Result<()> {
         sqlx::query_scalar("SELECT id FROM evolution_trajectories ORDER BY id").fetch_all(&mut **tx).await?;
     for id in all {
         reopen(tx, id, i32::MAX, 0).await?;
+        schedule(tx, id, Duration::ZERO).await?;
     }
     Ok(())
 }
@@ -84,16 +96,29 @@ pub(in crate::engine) async fn reopen_forks(tx: &mut UserTx, origins: &[Trajecto
     );
     for fork in find.bind(origins).bind(lost_from).fetch_all(&mut **tx).await? {
         reopen(tx, fork, i32::MAX, lost_from).await?;
+        schedule(tx, fork, Duration::ZERO).await?;
     }
     Ok(())
 }
 
-async fn reopen(tx: &mut UserTx, trajectory: TrajectoryId, changed_from: i32, read_from: i32) -> Result<()> {
+pub(super) async fn reopen(tx: &mut UserTx, trajectory: TrajectoryId, changed_from: i32, read_from: i32) -> Result<()> {
     sqlx::query(sql!("trajectories/reopen"))
         .bind(trajectory)
         .bind(changed_from)
         .bind(read_from)
         .execute(&mut **tx)
         .await?;
-    tx.enqueue(Job::Read { trajectory }).await
+    Ok(())
+}
+
+/// Queues the reading of what is unread, if anything is.
+pub(super) async fn schedule(tx: &mut UserTx, trajectory: TrajectoryId, quiet: Duration) -> Result<()> {
+    let wait = sqlx::query_scalar(sql!("trajectories/schedule"))
+        .bind(trajectory)
+        .bind(quiet.as_secs_f64())
+        .bind(TURNS_PER_READING);
+    match wait.fetch_optional(&mut **tx).await? {
+        Some(seconds) => tx.enqueue_after(Job::Read { trajectory }, Duration::from_secs_f64(seconds)).await,
+        None => Ok(()),
+    }
 }

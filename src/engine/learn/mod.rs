@@ -10,10 +10,11 @@ pub mod failure;
 pub mod files;
 pub mod index;
 pub mod ingest;
+pub mod live;
 mod openings;
 pub mod place;
 pub mod read;
-mod regroup;
+pub(super) mod regroup;
 pub mod report;
 pub mod route;
 

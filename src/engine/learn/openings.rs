@@ -47,7 +47,7 @@ pub async fn prepare(engine: &Engine, user: UserId) -> Result<()> {
     let space = crate::engine::learn::index::reembed(engine, user).await?;
     let waiting =
         sqlx::query_scalar("SELECT EXISTS (SELECT FROM evolution_trajectories WHERE changed_from IS NOT NULL)");
-    if engine.chat.is_none() && waiting.fetch_one(&mut *engine.db.begin(user).await?).await? {
+    if engine.model_for(user).await?.is_none() && waiting.fetch_one(&mut *engine.db.begin(user).await?).await? {
         learned(engine, user, &space).await?;
     }
     Ok(())

@@ -5,7 +5,6 @@ use crate::domain::error::Result;
 use crate::domain::ids::{AtomId, SkillId, UserId};
 use crate::engine::{Engine, Outcome, skills};
 use crate::models::analyst::place::choose;
-use crate::models::meter::Meter;
 
 /// `shortlist` is best first by vectors and keywords.
 pub async fn place(engine: &Engine, user: UserId, atom: AtomId, shortlist: &[SkillId]) -> Result<Outcome> {
@@ -19,10 +18,9 @@ pub async fn place(engine: &Engine, user: UserId, atom: AtomId, shortlist: &[Ski
     let (ids, descriptions): (Vec<_>, Vec<_>) = options.into_iter().unzip();
     drop(tx);
 
-    let meter = Meter::default();
-    let chosen = match &engine.chat {
-        Some(chat) if ids.len() > 1 => {
-            engine.metered(user, "route", &meter, choose(chat, &meter, &task, &descriptions)).await?
+    let chosen = match engine.model_for(user).await? {
+        Some(model) if ids.len() > 1 => {
+            engine.consult(&model, "route", choose(&model.chat, &model.meter, &task, &descriptions)).await?
         }
         _ => Some(0),
     };

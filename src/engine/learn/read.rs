@@ -1,11 +1,14 @@
 //! Has an analyst read a conversation, and puts the atoms in place of those that they supersede.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::types::Json;
 use tokio::task::block_in_place;
+use uuid::Uuid;
 
-use super::openings;
+use super::{live, openings};
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::atom::{Reading, WENT_WELL};
@@ -13,12 +16,12 @@ use crate::domain::conversation::Message;
 use crate::domain::error::Result;
 use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
 use crate::domain::local::exchange::{Exchange, exchanges};
+use crate::domain::relevance::request_digest;
 use crate::domain::text::head;
 use crate::domain::text::words::terms;
 use crate::domain::{grounding, local};
 use crate::engine::{Engine, Outcome, forget, skills, trajectories};
 use crate::models::analyst;
-use crate::models::meter::Meter;
 
 const KEYWORDS_PER_ATOM: usize = 250;
 
@@ -27,6 +30,7 @@ pub(super) struct Unread {
     revision: i32,
     changed_from: i32,
     shared_messages: i32,
+    seconds_to_wait: f64,
     pub read_from: i32,
     replace_from: i32,
     pub filter_reason: Option<String>,
@@ -36,6 +40,7 @@ pub(super) struct Unread {
 struct NewAtom {
     id: AtomId,
     keywords: Vec<String>,
+    turns: Vec<Uuid>,
     #[serde(flatten)]
     reading: Reading,
 }
@@ -49,7 +54,12 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
     let start = "UPDATE evolution_trajectories SET status = 'splitting' WHERE id = $1 AND changed_from IS NOT NULL";
     sqlx::query(start).bind(id).execute(&mut *tx).await?;
     let Some(work) = unread(&mut tx, id).await? else { return Ok(Outcome::Done) };
-    let messages = if work.filter_reason.is_some() { Vec::new() } else { trajectories::messages(&mut tx, id).await? };
+    if work.seconds_to_wait > 0.0 {
+        return Ok(Outcome::Again(Duration::from_secs_f64(work.seconds_to_wait)));
+    }
+    let mut messages =
+        if work.filter_reason.is_some() { Vec::new() } else { trajectories::messages(&mut tx, id).await? };
+    live::apply_ratings(&mut tx, id, &mut messages).await?;
     tx.commit().await?;
 
     let exchanges = block_in_place(|| exchanges(&messages, work.read_from as usize));
@@ -57,11 +67,21 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
     let own =
         readings.into_iter().filter_map(|reading| reading.settled(&messages).beyond(work.shared_messages as usize));
     let atoms = own
-        .map(|reading| NewAtom { id: AtomId::generate(), keywords: keywords(&reading, &exchanges), reading })
+        .map(|reading| NewAtom {
+            id: AtomId::generate(),
+            keywords: keywords(&reading, &exchanges),
+            turns: messages[reading.span.clone()]
+                .iter()
+                .filter(|message| message.is_user_turn())
+                .map(|turn| request_digest(&turn.text))
+                .collect(),
+            reading,
+        })
         .collect_vec();
 
     let mut tx = engine.change_library(user).await?;
-    let finish = "UPDATE evolution_trajectories SET changed_from = NULL WHERE id = $1 AND revision = $2 AND changed_from IS NOT NULL";
+    let finish = "UPDATE evolution_trajectories SET changed_from = NULL, turns_read = user_turns \
+        WHERE id = $1 AND revision = $2 AND changed_from IS NOT NULL";
     if sqlx::query(finish).bind(id).bind(work.revision).execute(&mut *tx).await?.rows_affected() == 1 {
         replace_atoms(&mut tx, id, &work, &atoms).await?;
     } else if sqlx::query("SELECT FROM evolution_trajectories WHERE id = $1")
@@ -79,10 +99,9 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
 
 async fn analyse(engine: &Engine, user: UserId, messages: &[Message], exchanges: &[Exchange]) -> Result<Vec<Reading>> {
     let Some(first) = exchanges.first() else { return Ok(Vec::new()) };
-    if let Some(chat) = &engine.chat {
-        let meter = Meter::default();
+    if let Some(model) = engine.model_for(user).await? {
         let claims = engine
-            .metered(user, "read", &meter, analyst::read::claims(chat, &meter, messages, first.span.start))
+            .consult(&model, "read", analyst::read::claims(&model.chat, &model.meter, messages, first.span.start))
             .await?;
         return Ok(block_in_place(|| grounding::readings(messages, exchanges, claims)));
     }
@@ -118,6 +137,9 @@ async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread,
         for skill in affected {
             skills::evidence_changed(tx, skill).await?;
         }
+    }
+    for skill in sqlx::query_scalar(sql!("trials/scored_by")).bind(trajectory).fetch_all(&mut **tx).await? {
+        tx.enqueue(Job::Check { skill }).await?;
     }
     tx.enqueue(Job::Index { trajectory, atom: None }).await
 }

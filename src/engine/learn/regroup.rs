@@ -25,8 +25,9 @@ pub(super) async fn start_baby(tx: &mut UserTx, atoms: &[AtomId]) -> Result<Skil
     Ok(id)
 }
 
-/// Moves a twin's atoms to the skill that stays. Its pitfalls were served already, so they move without a trial.
-pub(super) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Skill) -> Result<()> {
+/// Moves a twin's atoms to the skill that stays. Its pitfalls and the user's own lines were served already, so they
+/// move without a trial.
+pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Skill) -> Result<()> {
     let move_atoms = "UPDATE skill_trajectory_links \
         SET skill_id = $2, fresh = true, spent = spent OR drafted_in IS NOT NULL, drafted_in = NULL WHERE skill_id = $1";
     sqlx::query(move_atoms).bind(twin.id).bind(keeper.id).execute(&mut **tx).await?;
@@ -36,18 +37,20 @@ pub(super) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Skill) -> Resu
         sqlx::query("DELETE FROM user_skills WHERE id = $1").bind(twin.id).execute(&mut **tx).await?;
         return tx.enqueue(Job::Project { skill: twin.id }).await;
     };
-    let pitfalls = rules::of_skill(tx, twin.id)
-        .await?
-        .into_iter()
-        .filter(|rule| rule.kind == RuleKind::Pitfall && proposal::holds(&twin_files, rule));
+    let twin_rules = rules::of_skill(tx, twin.id).await?;
+    let pitfalls =
+        twin_rules.iter().filter(|rule| rule.kind == RuleKind::Pitfall && proposal::holds(&twin_files, rule)).cloned();
     let edits = pitfalls
         .map(|rule| Edit::Add { rule: NewRule::new(rule.kind, &rule.text, rule.evidence), before: None })
         .collect();
-    let drafted = proposal::apply(&base, &rules::of_skill(tx, keeper.id).await?, edits, usize::MAX)?;
+    let mut drafted = proposal::apply(&base, &rules::of_skill(tx, keeper.id).await?, edits, usize::MAX)?;
+    proposal::adopt_own_lines(&mut drafted.files, &twin_files, &twin_rules)?;
     rules::save(tx, keeper.id, &drafted.rules).await?;
     let note = format!("Took in {}, which did the same work.", twin.name);
     versions::publish(tx, &keeper, &drafted.files, VersionSource::Revised, EventKind::Merged, &note).await?;
     trials::cancel(tx, twin).await?;
+    let pass_on = "UPDATE user_skills SET edited = edited OR $2 WHERE id = $1";
+    sqlx::query(pass_on).bind(keeper.id).bind(twin.edited).execute(&mut **tx).await?;
     sqlx::query("UPDATE user_skills SET merged_into = $2 WHERE id = $1")
         .bind(twin.id)
         .bind(keeper.id)

@@ -9,7 +9,7 @@ use crate::domain::error::Result;
 use crate::domain::ids::UserId;
 use crate::domain::skill::{EventKind, SkillState};
 use crate::engine::Engine;
-use crate::engine::skills::library::{self, Listed};
+use crate::engine::skills::library::{self, ListedSkill};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -27,7 +27,7 @@ pub struct Report {
 #[derive(Debug, Serialize)]
 pub struct Changed {
     #[serde(flatten)]
-    pub skill: Listed,
+    pub skill: ListedSkill,
     pub events: Vec<EventKind>,
 }
 
@@ -46,8 +46,11 @@ pub async fn now(engine: &Engine, user: UserId) -> Result<DateTime<Utc>> {
 }
 
 pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Result<Report> {
-    let (babies, served): (Vec<_>, Vec<_>) =
-        library::list(engine, user).await?.into_iter().partition(|skill| skill.state == SkillState::Baby);
+    let (babies, served): (Vec<_>, Vec<_>) = library::list(engine, user, &Default::default(), &Default::default())
+        .await?
+        .items
+        .into_iter()
+        .partition(|skill| skill.state == SkillState::Baby);
     let mut tx = engine.db.begin(user).await?;
     let counts = "SELECT (SELECT count(*) FROM atoms WHERE created_at >= $1 AND NOT small_talk), \
         (SELECT count(*) FROM evolution_trajectories WHERE processed_at IS NULL)";
@@ -55,7 +58,7 @@ pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Resul
     let events = "SELECT skill.name, event_type FROM skill_evolution_events event JOIN user_skills skill ON skill.id = skill_id \
         WHERE event.created_at >= $1 ORDER BY event.id";
     let events: Vec<(String, EventKind)> = sqlx::query_as(events).bind(start).fetch_all(&mut *tx).await?;
-    let changed = |skill: Listed| {
+    let changed = |skill: ListedSkill| {
         let events: Vec<EventKind> =
             events.iter().filter(|(name, _)| *name == skill.name).map(|(_, kind)| *kind).collect();
         (!events.is_empty()).then_some(Changed { skill, events })

@@ -59,6 +59,7 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
     .await?;
     tx.commit().await?;
     let space = reembed(engine, user).await?;
+    let has_model = !matches!(engine.model_for(user).await, Ok(None));
 
     let mut tx = engine.change_library(user).await?;
     let waiting: Vec<Located> =
@@ -72,7 +73,7 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
     // An atom that was read again has kept its skill.
     let mut touched: BTreeSet<SkillId> = waiting.iter().filter_map(|atom| atom.skill_id).collect();
     let new = waiting.iter().filter(|atom| atom.skill_id.is_none()).collect_vec();
-    touched.extend(place(&mut tx, &background, &new, &space.name, engine.chat.is_some()).await?);
+    touched.extend(place(&mut tx, &background, &new, &space.name, has_model).await?);
     trajectories::advance(&mut tx, &waiting.iter().map(|atom| atom.trajectory_id).dedup().collect_vec(), None).await?;
     for skill in touched {
         skills::evidence_changed(&mut tx, skill).await?;
@@ -99,7 +100,9 @@ async fn place(
         |skill: &Skill| background.profile(&members[&Some(skill.id)].iter().map(|atom| atom.point()).collect_vec());
     let mut groups: Vec<(Profile, Standing)> = near.iter().map(|skill| (profile(skill), standing(skill))).collect();
 
-    let served = (0..near.len()).filter(|&index| has_model && near[index].version.is_some()).collect_vec();
+    let served = (0..near.len())
+        .filter(|&index| has_model && near[index].version.is_some() && !near[index].deleted)
+        .collect_vec();
     let mut clear = Vec::new();
     for atom in new {
         let own = background.profile(&[atom.point()]);
@@ -148,7 +151,7 @@ pub(super) async fn members(tx: &mut UserTx, skills: &[SkillId], space: &str, ea
 
 pub(super) fn standing(skill: &Skill) -> Standing {
     match skill.state {
-        _ if skill.edited => Standing::Fixed,
+        _ if skill.edited || skill.deleted => Standing::Fixed,
         SkillState::Frozen => Standing::Fixed,
         SkillState::Baby => Standing::Loose,
         SkillState::Main | SkillState::Staging => Standing::Drafted,

@@ -1,23 +1,23 @@
-//! What the user does to a skill by hand.
+//! The versions that the user makes: edits and rollbacks.
 
 use itertools::Itertools;
 
-use super::{Skill, evidence_changed, projection, rules, trials, versions};
+use super::{Change, Skill, finish, projection, rules, versions};
+use crate::db::UserTx;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::domain::patch::Body;
 use crate::domain::proposal::{holds, with_preferences};
 use crate::domain::redact::redact;
-use crate::domain::skill::{EventKind, SkillState, VersionSource};
-use crate::domain::skill_document::{SKILL_FILE, SkillDocument};
+use crate::domain::skill::{EventKind, Rule, VersionSource};
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::engine::Engine;
 
 pub const MAX_SKILL_BYTES: usize = 1 << 20;
+const SHORTEST_COMMIT: usize = 7;
 
-/// Serves `text` as the skill's `SKILL.md`, and gives the version that holds it.
-///
-/// Every learned line that is no longer there counts as removed, and does not come back.
-pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str) -> Result<i32> {
+/// Serves `text` as the skill's `SKILL.md`. With a `base`, only if that is still the version on main.
+pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: Option<i32>) -> Result<Change> {
     if text.len() > MAX_SKILL_BYTES {
         return Err(Error::too_large("a SKILL.md may have at most 1 MiB"));
     }
@@ -26,20 +26,24 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str) -> Resu
         return Err(Error::invalid("the text holds what looks like a secret")
             .with_hint("Name an environment variable in its place."));
     }
-    if SkillDocument::parse(&text)?.name != name {
-        return Err(Error::invalid(format!("the frontmatter must have `name: {name}`")));
-    }
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
-    if skill.state == SkillState::Frozen {
-        return Err(Error::new(ErrorKind::Refused, format!("{name} is frozen"))
-            .with_hint(format!("Run `skillmill skills unfreeze {name}` first.")));
+    skill.require_unfrozen()?;
+    let current = skill.version.unwrap_or(0);
+    if let Some(base) = base.filter(|base| *base != current) {
+        return Err(Error::new(
+            ErrorKind::Conflict,
+            format!("the edit was made on version {base}, but main is version {current} now"),
+        ));
+    }
+    if SkillDocument::parse(&text)?.name != name {
+        return Err(Error::invalid(format!("the frontmatter must have `name: {name}`")));
     }
     let before = versions::served(&mut tx, &skill).await?.unwrap_or_default();
     let mut files = before.clone();
     let old_text = files.insert(SKILL_FILE.into(), text.clone()).unwrap_or_default();
-    if let Some(version) = skill.version.filter(|_| old_text == text) {
-        return Ok(version);
+    if old_text == text {
+        return finish(engine, tx, skill.id).await;
     }
     // The block is made from evolution.json, so a change to it lasts only if it is made there.
     let (old_body, new_body) = (Body::new(&old_text), Body::new(&text));
@@ -54,40 +58,48 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str) -> Resu
         &stated.iter().map(String::as_str).collect_vec(),
     )?;
 
-    let rules = rules::of_skill(&mut tx, skill.id).await?;
-    let removed = rules
-        .iter()
-        .filter(|rule| !before.is_empty() && holds(&before, rule) && !holds(&files, rule))
-        .map(|rule| rule.id)
-        .collect_vec();
-    let mark = "WITH removed AS (UPDATE skill_rules SET removed = true WHERE id = ANY($2)) UPDATE user_skills SET edited = true WHERE id = $1";
-    sqlx::query(mark).bind(skill.id).bind(removed).execute(&mut *tx).await?;
-    let version =
-        versions::publish(&mut tx, &skill, &files, VersionSource::Edited, EventKind::Edited, "Edited by the user.")
-            .await?;
-    tx.commit().await?;
-    projection::project(engine, user, skill.id).await?;
-    Ok(version)
+    note_removals(&mut tx, &skill, &before, &files).await?;
+    sqlx::query("UPDATE user_skills SET edited = true WHERE id = $1").bind(skill.id).execute(&mut *tx).await?;
+    versions::publish(&mut tx, &skill, &files, VersionSource::Edited, EventKind::Edited, "Edited by the user.").await?;
+    finish(engine, tx, skill.id).await
 }
 
-/// Freezing stops all automatic change, a trial included. Unfreezing picks up the evidence that has waited.
-pub async fn set_frozen(engine: &Engine, user: UserId, name: &str, frozen: bool) -> Result<()> {
+/// Appends a version with the files of an earlier one, named by number, by tag, or by the start of its commit id.
+pub async fn roll_back(engine: &Engine, user: UserId, name: &str, target: &str) -> Result<Change> {
+    let id = Skill::named(&mut engine.db.begin(user).await?, name).await?.id;
+    let is_named = |version: &&projection::Version| {
+        target.trim_start_matches('v') == version.version.to_string()
+            || target.len() >= SHORTEST_COMMIT && version.commit.starts_with(target)
+    };
+    let history = projection::project(engine, user, id).await?;
+    let version = history
+        .iter()
+        .find(is_named)
+        .ok_or_else(|| Error::not_found(format!("{name} has no version, tag or commit {target:?}")))?
+        .version;
+
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
-    if skill.state == SkillState::Baby {
-        return Err(Error::invalid(format!("{name} has no text yet")));
+    skill.require_unfrozen()?;
+    let (before, files) = (
+        versions::served(&mut tx, &skill).await?.unwrap_or_default(),
+        versions::files(&mut tx, &skill, version).await?,
+    );
+    if files != before {
+        note_removals(&mut tx, &skill, &before, &files).await?;
+        let later = sqlx::query("UPDATE skill_versions SET withdrawn = true WHERE skill_id = $1 AND version > $2");
+        later.bind(skill.id).bind(version).execute(&mut *tx).await?;
+        let note = format!("Rolled back to version {version}.");
+        versions::publish(&mut tx, &skill, &files, VersionSource::RolledBack, EventKind::RolledBack, &note).await?;
     }
-    if frozen == (skill.state == SkillState::Frozen) {
-        return Ok(());
-    }
-    trials::cancel(&mut tx, &skill).await?;
-    let (state, event, note) = match frozen {
-        true => (SkillState::Frozen, EventKind::Frozen, "Frozen by the user."),
-        false => (SkillState::Main, EventKind::Unfrozen, "Unfrozen by the user."),
-    };
-    sqlx::query("UPDATE user_skills SET state = $2 WHERE id = $1").bind(skill.id).bind(state).execute(&mut *tx).await?;
-    versions::record(&mut tx, &skill, event, skill.version, note).await?;
-    evidence_changed(&mut tx, skill.id).await?;
-    tx.commit().await?;
-    projection::project(engine, user, skill.id).await.map(drop)
+    finish(engine, tx, skill.id).await
+}
+
+/// A learned line that the user drops does not come back by itself. One that they bring back is learned again.
+async fn note_removals(tx: &mut UserTx, skill: &Skill, before: &Files, after: &Files) -> Result<()> {
+    let rules = rules::of_skill(tx, skill.id).await?;
+    let is_removed = |rule: &&Rule| (rule.removed || !before.is_empty() && holds(before, rule)) && !holds(after, rule);
+    let mark = sqlx::query("UPDATE skill_rules SET removed = id = ANY($2) WHERE skill_id = $1").bind(skill.id);
+    mark.bind(rules.iter().filter(is_removed).map(|rule| rule.id).collect_vec()).execute(&mut **tx).await?;
+    Ok(())
 }

@@ -2,20 +2,21 @@
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::projection::{self, Version};
 use super::{Skill, rules, trials, versions};
 use crate::db::sql;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::page::{Page, Window};
 use crate::domain::proposal::holds;
 use crate::domain::skill::{RuleKind, SkillState};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::engine::Engine;
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
-pub struct Listed {
+#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct ListedSkill {
     pub name: String,
     pub description: String,
     pub state: SkillState,
@@ -28,39 +29,80 @@ pub struct Listed {
     pub project: Option<String>,
     pub category: String,
     pub tags: Vec<String>,
+    pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
+    pub deleted_at: Option<DateTime<Utc>>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Shown {
+#[derive(Debug, Default, Deserialize, utoipa::IntoParams, clap::Args)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct SkillFilter {
+    /// Text to find in the name, the tags, the description or the skill itself
+    #[arg(long = "search", value_name = "TEXT")]
+    pub q: Option<String>,
+    /// Only skills with this tag
+    #[arg(long)]
+    pub tag: Option<String>,
+    /// Only skills in this state
+    #[arg(long)]
+    pub state: Option<SkillState>,
+    /// Only skills of this category
+    #[arg(long)]
+    pub category: Option<String>,
+    /// List the deleted skills instead
+    #[arg(long)]
+    pub deleted: bool,
+    /// Names go up, and the others down. By default, served skills come first, by conversations
+    #[arg(long)]
+    pub sort: Option<Sort>,
+    /// Turn the order around
+    #[arg(long)]
+    pub reverse: bool,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, sqlx::Type, utoipa::ToSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Sort {
+    Name,
+    Created,
+    Updated,
+    Uses,
+    Conversations,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct ShownSkill {
     pub name: String,
     pub state: SkillState,
     pub version: i32,
+    /// Text by path.
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub files: Files,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Sources {
     /// The learned lines of the served version, in its order.
     pub rules: Vec<SourcedRule>,
-    pub atoms: Vec<SourceAtom>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct SourcedRule {
     pub kind: RuleKind,
     pub text: String,
     pub evidence: Vec<Quote>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Quote {
     pub conversation_id: String,
     pub message: usize,
     pub quote: String,
 }
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
+#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct SourceAtom {
     pub conversation_id: String,
     pub start: i32,
@@ -71,7 +113,7 @@ pub struct SourceAtom {
     pub held_out: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Diff {
     /// Zero stands for no skill.
     pub from: i32,
@@ -79,12 +121,26 @@ pub struct Diff {
     pub diff: String,
 }
 
-pub async fn list(engine: &Engine, user: UserId) -> Result<Vec<Listed>> {
-    Ok(sqlx::query_as(sql!("skills/list")).fetch_all(&mut *engine.db.begin(user).await?).await?)
+pub async fn list(engine: &Engine, user: UserId, filter: &SkillFilter, window: &Window) -> Result<Page<ListedSkill>> {
+    let SkillFilter { q, tag, state, category, deleted, sort, reverse } = filter;
+    let list = sqlx::query_as(sql!("skills/list"))
+        .bind(q)
+        .bind(tag)
+        .bind(state)
+        .bind(category)
+        .bind(deleted)
+        .bind(sort)
+        .bind(reverse);
+    window.page_at_offset(
+        list.bind(window.rows())
+            .bind(i64::from(window.offset()?))
+            .fetch_all(&mut *engine.db.begin(user).await?)
+            .await?,
+    )
 }
 
 /// The served version, unless another is asked for. A baby has only its frontmatter.
-pub async fn show(engine: &Engine, user: UserId, name: &str, version: Option<i32>) -> Result<Shown> {
+pub async fn show(engine: &Engine, user: UserId, name: &str, version: Option<i32>) -> Result<ShownSkill> {
     let mut tx = engine.db.begin(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
     let version = version.or(skill.version);
@@ -95,7 +151,7 @@ pub async fn show(engine: &Engine, user: UserId, name: &str, version: Option<i32
             SkillDocument::new(name, &skill.description, Default::default(), String::new()).render(),
         )]),
     };
-    Ok(Shown { name: skill.name, state: skill.state, version: version.unwrap_or(0), files })
+    Ok(ShownSkill { name: skill.name, state: skill.state, version: version.unwrap_or(0), files })
 }
 
 pub async fn sources(engine: &Engine, user: UserId, name: &str) -> Result<Sources> {
@@ -122,10 +178,14 @@ pub async fn sources(engine: &Engine, user: UserId, name: &str) -> Result<Source
         });
         SourcedRule { kind: rule.kind, text: rule.text, evidence: quotes.collect() }
     });
-    Ok(Sources {
-        rules: sourced.collect(),
-        atoms: sqlx::query_as(sql!("skills/conversations")).bind(skill.id).fetch_all(&mut *tx).await?,
-    })
+    Ok(Sources { rules: sourced.collect() })
+}
+
+/// Every atom that feeds a skill, oldest first.
+pub async fn source_atoms(engine: &Engine, user: UserId, name: &str, window: &Window) -> Result<Page<SourceAtom>> {
+    let mut tx = engine.db.begin(user).await?;
+    let list = sqlx::query_as(sql!("skills/conversations")).bind(Skill::named(&mut tx, name).await?.id);
+    window.page_at_offset(list.bind(window.rows()).bind(i64::from(window.offset()?)).fetch_all(&mut *tx).await?)
 }
 
 /// Oldest first. It names commits, so it also mends the repository.

@@ -8,15 +8,16 @@ use serde::Serialize;
 use tokio::task::block_in_place;
 
 use crate::db::{Lock, UserTx, sql};
+use crate::domain::canary::Canary;
 use crate::domain::error::Result;
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::skill::VersionSource;
 use crate::domain::skill_document::Files;
-use crate::domain::trial::Verdict;
+use crate::domain::trial::{Tally, Verdict};
 use crate::engine::Engine;
 use crate::git::{self, History, Revision};
 
-#[derive(Debug, Serialize, sqlx::FromRow)]
+#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Version {
     pub version: i32,
     pub parent: Option<i32>,
@@ -29,6 +30,10 @@ pub struct Version {
     pub on_trial: bool,
     pub verdict: Option<Verdict>,
     pub explanation: Option<String>,
+    #[sqlx(json(nullable))]
+    pub replay: Option<Tally>,
+    #[sqlx(json(nullable))]
+    pub canary: Option<Canary>,
     #[sqlx(skip)]
     pub commit: String,
 }

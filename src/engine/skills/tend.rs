@@ -19,7 +19,8 @@ use crate::engine::{Engine, Outcome};
 
 pub async fn tend(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome> {
     let mut tx = engine.change_library(user).await?;
-    let Some(skill) = Skill::load(&mut tx, id).await?.filter(|skill| skill.state != SkillState::Baby) else {
+    let Some(skill) = Skill::load(&mut tx, id).await?.filter(|skill| skill.state != SkillState::Baby && !skill.deleted)
+    else {
         return Ok(Outcome::Done);
     };
     if skill.state != SkillState::Frozen {
@@ -39,6 +40,9 @@ async fn revise(tx: &mut UserTx, skill: &Skill) -> Result<()> {
         .filter(|rule| rule.evidence.is_empty() && rule.kind != RuleKind::Preference);
     for rule in unfounded.filter(|rule| holds(&before, rule)) {
         retract(&mut files, &rule)?;
+    }
+    if files != before {
+        versions::withdraw(tx, skill, skill.version).await?;
     }
     let note = if files == before { "Apply what the user stated." } else { "Drop lines whose evidence was withdrawn." };
     apply_preferences(tx, skill.id, &mut files).await?;

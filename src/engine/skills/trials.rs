@@ -1,9 +1,9 @@
 //! A candidate's trial, from opening to verdict. A skill has at most one open.
 
-use super::{Skill, due_for_draft, projection, versions};
+use super::{Change, Skill, due_for_draft, finish, versions};
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::skill::{EventKind, SkillState};
 use crate::domain::trial::{TRIAL_DAYS, Tally, Verdict};
@@ -20,17 +20,15 @@ pub(in crate::engine) struct Trial {
     pub in_use: bool,
 }
 
-/// Settles the open trial as the user says, and gives the candidate's version.
-pub async fn settle_by_hand(engine: &Engine, user: UserId, name: &str, verdict: Verdict) -> Result<i32> {
+/// Settles the open trial as the user says.
+pub async fn settle_by_hand(engine: &Engine, user: UserId, name: &str, verdict: Verdict) -> Result<Change> {
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
     let trial = current(&mut tx, skill.id)
         .await?
-        .ok_or_else(|| Error::not_found(format!("{name} has no candidate on trial")))?;
+        .ok_or_else(|| Error::new(ErrorKind::Conflict, format!("{name} has no candidate on trial")))?;
     settle(&mut tx, &skill, &trial, verdict, "the user chose so").await?;
-    tx.commit().await?;
-    projection::project(engine, user, skill.id).await?;
-    Ok(trial.version)
+    finish(engine, tx, skill.id).await
 }
 
 pub(in crate::engine) async fn current(tx: &mut UserTx, skill: SkillId) -> Result<Option<Trial>> {
@@ -90,6 +88,7 @@ pub(in crate::engine) async fn settle(
         let give_back = "WITH main AS (UPDATE user_skills SET state = 'main' WHERE id = $1 AND state = 'staging') \
             UPDATE skill_trajectory_links SET drafted_in = NULL, spent = true WHERE skill_id = $1 AND drafted_in = $2";
         sqlx::query(give_back).bind(skill.id).bind(trial.version).execute(&mut **tx).await?;
+        versions::withdraw(tx, skill, Some(trial.version)).await?;
         versions::record(tx, skill, event, skill.version, &explanation).await?;
     }
     if due_for_draft(tx, skill.id).await?.is_some() {

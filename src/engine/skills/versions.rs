@@ -73,6 +73,13 @@ pub(super) async fn serve(tx: &mut UserTx, skill: &Skill, version: i32, event: E
     tx.enqueue(Job::Tend { skill: skill.id }).await
 }
 
+/// Conversations that were given this version get main from now on.
+pub(super) async fn withdraw(tx: &mut UserTx, skill: &Skill, version: Option<i32>) -> Result<()> {
+    let withdraw = sqlx::query("UPDATE skill_versions SET withdrawn = true WHERE skill_id = $1 AND version = $2");
+    withdraw.bind(skill.id).bind(version).execute(&mut **tx).await?;
+    Ok(())
+}
+
 /// `note` must quote no conversation.
 pub(in crate::engine) async fn record(
     tx: &mut UserTx,

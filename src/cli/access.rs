@@ -1,0 +1,96 @@
+//! `users`, `tokens` and `secret`.
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::Context;
+use super::output::{count, date, table, word};
+use crate::domain::error::Result;
+use crate::engine::access::{self, Role, Token, User};
+use crate::engine::analysts::rotate_secret;
+
+#[derive(Subcommand)]
+pub enum Users {
+    /// List users
+    List,
+    /// Add a user. One is also added at first sight
+    Add { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum Tokens {
+    /// Make a token and print it, this once. A user token is for the user given by --user
+    Create {
+        #[arg(long)]
+        role: Role,
+        /// A note on what it is for
+        #[arg(long, default_value = "")]
+        label: String,
+    },
+    /// List tokens, without their values
+    List,
+    /// Stop a token from working
+    Revoke {
+        /// Its id, or the token itself
+        token: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Secret {
+    /// Encrypt every user's model key with the first secret in SKILLMILL_SECRET_KEY
+    Rotate,
+}
+
+impl Users {
+    pub(super) async fn run(self, Context { engine, output, .. }: &Context) -> Result<()> {
+        match self {
+            Self::Add { id } => {
+                output.print(&json!({"id": id, "uuid": engine.db.user(&id).await?}), |_| format!("{id} is a user."))
+            }
+            Self::List => {
+                let row = |user: &User| [user.id.clone(), user.uuid.to_string(), date(user.created_at)];
+                output.print(&access::users(engine).await?, |users| {
+                    table(&["USER", "FOLDER", "SINCE (UTC)"], users.iter().map(row))
+                })
+            }
+        }
+    }
+}
+
+impl Tokens {
+    pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
+        match self {
+            Self::Create { role, label } => {
+                output.print(&access::create_token(engine, role, *user, &label).await?, |new| new.token.clone())
+            }
+            Self::Revoke { token } => output
+                .print(&json!({"id": access::revoke_token(engine, &token).await?}), |_| "The token is revoked.".into()),
+            Self::List => {
+                let row = |token: &Token| {
+                    let (user, revoked) =
+                        (token.user.clone().unwrap_or_default(), token.revoked_at.map(date).unwrap_or_default());
+                    [
+                        token.id.to_string(),
+                        word(&token.role),
+                        user,
+                        token.label.clone(),
+                        date(token.created_at),
+                        revoked,
+                    ]
+                };
+                let header = ["ID", "ROLE", "USER", "LABEL", "CREATED (UTC)", "REVOKED"];
+                output.print(&access::tokens(engine).await?, |tokens| table(&header, tokens.iter().map(row)))
+            }
+        }
+    }
+}
+
+impl Secret {
+    pub(super) async fn run(self, Context { engine, output, .. }: &Context) -> Result<()> {
+        let keys = rotate_secret(engine).await?;
+        output.print(&json!({"keys": keys}), |_| {
+            format!("Encrypted {} with the first secret. The others can be dropped.", count(keys, "key"))
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Users, and the tokens that callers of the API present.
+
+use chrono::{DateTime, Utc};
+use ring::rand::{SecureRandom, SystemRandom};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::Engine;
+use crate::db::sql;
+use crate::domain::error::{Error, Result};
+use crate::domain::ids::UserId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, sqlx::Type, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Role {
+    /// Acts as one user
+    User,
+    /// Acts for the user named in each request
+    Service,
+    /// Like a service, for operators
+    Admin,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NewToken {
+    pub id: Uuid,
+    /// Only its hash is stored, so it cannot be shown again.
+    pub token: String,
+}
+
+#[derive(Debug, Serialize, sqlx::FromRow)]
+pub struct Token {
+    pub id: Uuid,
+    pub role: Role,
+    pub user: Option<String>,
+    pub label: String,
+    pub created_at: DateTime<Utc>,
+    pub revoked_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize, sqlx::FromRow)]
+pub struct User {
+    pub id: String,
+    /// Names the user's folder in the home.
+    pub uuid: UserId,
+    pub created_at: DateTime<Utc>,
+}
+
+/// Whom a valid token stands for.
+pub enum Bearer {
+    User { id: UserId, external_id: String },
+    AnyUser,
+}
+
+pub(super) fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT]> {
+    let mut bytes = [0; COUNT];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
+    Ok(bytes)
+}
+
+/// A user token stands for `user`. The other roles stand for nobody in particular.
+pub async fn create_token(engine: &Engine, role: Role, user: UserId, label: &str) -> Result<NewToken> {
+    let new = NewToken { id: Uuid::now_v7(), token: format!("skillmill_{}", hex::encode(random_bytes::<32>()?)) };
+    let mut tx = engine.db.begin_for_all_users().await?;
+    let store = sqlx::query("INSERT INTO api_tokens (id, digest, role, user_id, label) VALUES ($1, $2, $3, $4, $5)");
+    let store = store.bind(new.id).bind(Sha256::digest(&new.token).to_vec()).bind(role);
+    store.bind((role == Role::User).then_some(user)).bind(label).execute(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(new)
+}
+
+pub async fn tokens(engine: &Engine) -> Result<Vec<Token>> {
+    Ok(sqlx::query_as(sql!("access/tokens")).fetch_all(&mut *engine.db.begin_for_all_users().await?).await?)
+}
+
+/// Takes a token's id, or the token itself. It stops working at once.
+pub async fn revoke_token(engine: &Engine, id_or_token: &str) -> Result<Uuid> {
+    let mut tx = engine.db.begin_for_all_users().await?;
+    let revoke =
+        "UPDATE api_tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 OR digest = $2 RETURNING id";
+    let revoke =
+        sqlx::query_scalar(revoke).bind(id_or_token.parse::<Uuid>().ok()).bind(Sha256::digest(id_or_token).to_vec());
+    let id = revoke.fetch_optional(&mut *tx).await?;
+    tx.commit().await?;
+    id.ok_or_else(|| Error::not_found("there is no such token").with_hint("`skillmill tokens list` shows the ids."))
+}
+
+pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<Bearer>> {
+    let find = "SELECT user_id, external_id FROM api_tokens LEFT JOIN user_evolution_config USING (user_id) \
+        WHERE digest = $1 AND revoked_at IS NULL";
+    let find = sqlx::query_as::<_, (Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
+    let found = find.fetch_optional(&mut *engine.db.begin_for_all_users().await?).await?;
+    Ok(found
+        .map(|(id, name)| id.zip(name).map_or(Bearer::AnyUser, |(id, external_id)| Bearer::User { id, external_id })))
+}
+
+pub async fn users(engine: &Engine) -> Result<Vec<User>> {
+    let list = sqlx::query_as(
+        "SELECT external_id AS id, user_id AS uuid, created_at FROM user_evolution_config ORDER BY user_id",
+    );
+    Ok(list.fetch_all(&mut *engine.db.begin_for_all_users().await?).await?)
+}

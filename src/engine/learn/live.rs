@@ -1,0 +1,110 @@
+//! Conversations that a platform sends while they go on, and the ratings that their users give.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::ingest::{Submission, reopen, schedule, submit};
+use crate::db::{Lock, UserTx};
+use crate::domain::conversation::{Conversation, Message};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::redact::redact_conversation;
+use crate::domain::resubmission::continue_with;
+use crate::engine::{Engine, forget, trajectories};
+use crate::formats::{MAX_MESSAGES, check_id, check_limits};
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Accepted {
+    pub result: Submission,
+    /// How many messages are stored now, which is the next `offset`.
+    pub message_count: usize,
+}
+
+/// Stores a conversation, whole or as further turns, and returns once that is durable.
+///
+/// `offset` is the position of the first message. Without it, that is worked out from what is stored.
+pub async fn submit_live(
+    engine: &Engine,
+    user: UserId,
+    mut conversation: Conversation,
+    offset: Option<usize>,
+    ended: bool,
+) -> Result<Accepted> {
+    // The stored messages have lost their secrets, and these have to be compared with them.
+    tokio::task::block_in_place(|| redact_conversation(&mut conversation));
+    let mut tx = engine.db.begin(user).await?;
+    tx.lock(Lock::Conversations).await?;
+    if forget::is_forgotten(&mut tx, &conversation.id, &[]).await? {
+        return Ok(Accepted { result: Submission::Forgotten, message_count: 0 });
+    }
+    let stored = match trajectories::find(&mut tx, &conversation.id).await? {
+        Some(id) => trajectories::messages(&mut tx, id).await?,
+        None => Vec::new(),
+    };
+    if let Some(offset) = offset.filter(|offset| *offset > stored.len()) {
+        let gap = format!("the offset is {offset}, but only {} messages are stored", stored.len());
+        return Err(Error::new(ErrorKind::Conflict, gap).with_hint("Send the whole conversation."));
+    }
+    conversation.messages = continue_with(stored, conversation.messages, offset);
+    check_limits(&conversation)?;
+    let message_count = conversation.messages.len();
+    // Redacted once more as a whole, as a new message may answer a stored question about a password.
+    let whole = tokio::task::block_in_place(|| conversation.into());
+    let result = submit(&mut tx, whole, if ended { Duration::ZERO } else { engine.quiet }).await?;
+    tx.commit().await?;
+    Ok(Accepted { message_count: if result == Submission::Forgotten { 0 } else { message_count }, result })
+}
+
+/// Rates the task that holds a message, by default the last one stored, and gives that message's position.
+pub async fn rate(
+    engine: &Engine,
+    user: UserId,
+    conversation_id: &str,
+    message: Option<u32>,
+    rating: u8,
+) -> Result<i32> {
+    check_id(conversation_id)?;
+    if !(1..=10).contains(&rating) || message.is_some_and(|message| message as usize >= MAX_MESSAGES) {
+        return Err(Error::invalid(format!("a rating is from 1 to 10, for a message below {MAX_MESSAGES}")));
+    }
+    let mut tx = engine.db.begin(user).await?;
+    tx.lock(Lock::Conversations).await?;
+    let find = "SELECT id, message_count, changed_from IS NULL OR due_at <= now() FROM evolution_trajectories WHERE conversation_id = $1";
+    let stored: Option<(TrajectoryId, i32, bool)> =
+        sqlx::query_as(find).bind(conversation_id).fetch_optional(&mut *tx).await?;
+    let position = message.map(|message| message as i32).or(stored.map(|(_, count, _)| (count - 1).max(0)));
+    let position = position
+        .ok_or_else(|| Error::not_found("the conversation is not stored yet, so the rating has to name its message"))?;
+    if forget::is_forgotten(&mut tx, conversation_id, &[]).await? {
+        return Ok(position);
+    }
+    let store = "INSERT INTO turn_ratings AS known (conversation_id, position, rating) VALUES ($1, $2, $3) \
+        ON CONFLICT (user_id, conversation_id, position) DO UPDATE SET rating = $3 WHERE known.rating <> $3";
+    let is_news = sqlx::query(store)
+        .bind(conversation_id)
+        .bind(position)
+        .bind(i16::from(rating))
+        .execute(&mut *tx)
+        .await?
+        .rows_affected()
+        == 1;
+    if let Some((id, _, is_settled)) = stored.filter(|(_, count, _)| is_news && position < *count) {
+        reopen(&mut tx, id, i32::MAX, position).await?;
+        schedule(&mut tx, id, if is_settled { Duration::ZERO } else { engine.quiet }).await?;
+    }
+    tx.commit().await?;
+    Ok(position)
+}
+
+pub(super) async fn apply_ratings(tx: &mut UserTx, id: TrajectoryId, messages: &mut [Message]) -> Result<()> {
+    let find =
+        "SELECT position, rating FROM turn_ratings JOIN evolution_trajectories USING (conversation_id) WHERE id = $1";
+    for (position, rating) in sqlx::query_as::<_, (i32, i16)>(find).bind(id).fetch_all(&mut **tx).await? {
+        if let Some(message) = messages.get_mut(position as usize) {
+            message.rating = Some(rating as u8);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! The HTTP API. Each route extracts, calls the engine and answers.
+
+mod caller;
+mod conversations;
+mod document;
+mod extract;
+mod keys;
+mod library;
+mod manage;
+mod problem;
+mod recall;
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Json, Router};
+use governor::{DefaultKeyedRateLimiter, Quota};
+use serde_json::{Value, json};
+use utoipa_axum::router::OpenApiRouter;
+
+use self::problem::Problem;
+use crate::domain::settings::ServerSettings;
+use crate::engine::Engine;
+
+pub const PREFIX: &str = "/app/evolution";
+
+#[derive(Clone)]
+struct Api {
+    engine: Arc<Engine>,
+    /// By the id that callers know the user by, so that a flood creates no users.
+    limiter: Arc<DefaultKeyedRateLimiter<String>>,
+    requests_per_minute: NonZeroU32,
+    max_body_bytes: usize,
+}
+
+pub fn router(engine: Arc<Engine>, settings: &ServerSettings) -> Router {
+    let routes = [conversations::routes(), recall::routes(), library::routes(), manage::routes(), keys::routes()];
+    let (router, document) = OpenApiRouter::new()
+        .nest(PREFIX, routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
+        .split_for_parts();
+    let document = Json(json!(document::complete(document)));
+    let ServerSettings { requests_per_minute, max_body_bytes, .. } = *settings;
+    let limiter = Arc::new(DefaultKeyedRateLimiter::keyed(Quota::per_minute(requests_per_minute)));
+    router
+        .route("/healthz", get(health))
+        .route(&format!("{PREFIX}/healthz"), get(health))
+        .route("/openapi.json", get(document.clone()))
+        .route(&format!("{PREFIX}/openapi.json"), get(document))
+        .fallback(async || {
+            Problem::new(StatusCode::NOT_FOUND, format!("there is no such route; see {PREFIX}/openapi.json"))
+        })
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route does not take this method")
+        })
+        .layer(DefaultBodyLimit::max(max_body_bytes))
+        .layer(axum::middleware::map_response(keep_private))
+        .with_state(Api { engine, limiter, requests_per_minute, max_body_bytes })
+}
+
+async fn health(State(api): State<Api>) -> Result<Json<Value>, Problem> {
+    api.engine.db.begin_for_all_users().await?;
+    Ok(Json(json!({"status": "ok"})))
+}
+
+/// With a service token, one URL gives each user their own answer, so no cache may keep it.
+async fn keep_private(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
