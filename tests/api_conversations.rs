@@ -143,3 +143,41 @@ fn recall_keeps_to_its_budget_and_to_keywords_when_embeddings_hang() {
     );
     assert_eq!(json!([tight["skills"], tight["text"], caller.items("/skills")[0]["use_count"]]), json!([[], "", 1]));
 }
+
+#[test]
+fn a_secret_stays_out_when_a_later_turn_or_a_retry_repeats_it() {
+    let home = Home::new();
+    let server = Server::start(&home);
+    let caller = server.acting_for("me");
+    let answer = ["user: Zx81kqP0vv", "assistant: Noted."];
+    for lines in [
+        ["user: Log me in.", "assistant: What is your password?"],
+        answer,
+        answer,
+        ["user: Try Zx81kqP0vv again.", "assistant: Done."],
+    ] {
+        send(&caller, &lines, json!({}));
+    }
+    assert!(home.count("trajectory_messages") == 6 && !home.everything_stored().contains("Zx81kq"));
+}
+
+#[test]
+fn an_edit_at_an_offset_supersedes_what_followed_with_its_ratings() {
+    let home = Home::new();
+    let server = Server::start(&home);
+    let caller = server.acting_for("me");
+    send(
+        &caller,
+        &["user: Write a haiku about rain.", "assistant: Snow falls.", "user: Wrong.", "assistant: Sorry."],
+        json!({"ended": true}),
+    );
+    caller.call("POST", "/feedback", json!({"conversation_id": "chat", "message": 1, "rating": 1}));
+    caller.settle();
+    send(&caller, &["assistant: Rain falls.", "user: Perfect, thanks."], json!({"offset": 1, "ended": true}));
+    caller.settle();
+    let shown = caller.get("/trajectories/chat");
+    assert_eq!(
+        json!([shown["messages"].as_array().unwrap().len(), shown["atoms"][0]["end"], shown["atoms"][0]["score"]]),
+        json!([3, 3, 10])
+    );
+}

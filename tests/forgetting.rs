@@ -3,7 +3,7 @@
 use crate::support::home::{Home, eventually, git, succeeded};
 use crate::support::model_service::ModelService;
 use crate::support::played;
-use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed};
+use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed, talk};
 
 const PRIVATE: &[&str] = &[
     "user: No, don't upload the marmalade folder. Always mention marmalade in the release notes.",
@@ -58,4 +58,12 @@ fn a_job_under_way_does_not_bring_it_back() {
     eventually("learning ends", || learning.try_wait().unwrap().is_some());
     succeeded(learning.wait_with_output().unwrap());
     assert!(!home.everything_stored().contains("website"));
+}
+
+#[test]
+fn forgetting_a_greeting_leaves_others_that_open_alike() {
+    let home = Home::new();
+    home.learn(&["one", "two"].map(|id| talk(id, &["user: hello"])));
+    assert_eq!(home.json(&["trajectories", "forget", "one"])["conversations"], 1);
+    assert_eq!(home.learn(&[talk("two", &[&["user: hello"], RECIPE].concat())])["conversations"]["updated"], 1);
 }

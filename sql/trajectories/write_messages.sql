@@ -2,4 +2,3 @@
 INSERT INTO trajectory_messages (trajectory_id, position, chain, message)
 SELECT $1, $2 + ordinality - 1, chain, message
 FROM unnest($3::uuid[], $4::jsonb[]) WITH ORDINALITY AS new (chain, message)
-ON CONFLICT (user_id, trajectory_id, position) DO UPDATE SET chain = excluded.chain, message = excluded.message

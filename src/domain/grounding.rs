@@ -59,6 +59,9 @@ pub fn readings(messages: &[Message], exchanges: &[Exchange], claims: Vec<Claime
     let mut placed: Vec<(usize, ClaimedAtom)> = Vec::new();
     for claim in claims {
         let turn = exchanges.partition_point(|exchange| exchange.span.start as i64 <= claim.start).saturating_sub(1);
+        // Thanks open no task, whatever the model says.
+        let is_only_thanks = |said: &str| cues().acceptance.marks(said) && terms(said).len() < 2;
+        let turn = if is_only_thanks(&exchanges[turn].own) { 0 } else { turn };
         match placed.last_mut() {
             // A later part of one task knows best how it ended.
             Some((last, open)) if turn <= *last => {

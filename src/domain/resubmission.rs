@@ -28,28 +28,46 @@ pub fn first_news(stored: &[Uuid], submitted: &[Uuid]) -> Option<usize> {
 
 /// The conversation after a file has given it again. A text that is no shorter is the whole conversation.
 pub fn combine(stored: Vec<Message>, submitted: Vec<Message>) -> Vec<Message> {
-    if submitted.len() >= stored.len() && overlap(&stored, &submitted).is_none() {
-        submitted
-    } else {
-        continue_with(stored, submitted, None)
-    }
+    let is_whole = submitted.len() >= stored.len() && overlap(&stored, &submitted).is_none();
+    if is_whole { submitted } else { continue_with(stored, submitted) }
 }
 
-/// Puts `submitted` at `offset`, or else where it fits: over the start, over the turns that it repeats, or at the end.
-/// No stored turn is dropped unless one comes in its place.
-pub fn continue_with(mut stored: Vec<Message>, mut submitted: Vec<Message>, offset: Option<usize>) -> Vec<Message> {
-    let turns = || stored.iter().zip(&submitted).filter(|(_, sent)| sent.role != Role::System);
-    let is_whole = turns().next().is_none_or(|(kept, sent)| kept == sent)
-        && (turns().count() > 0 || stored.len() <= prompt_length(&stored))
-        || turns().filter(|(kept, sent)| kept == sent).count() * 2 >= turns().count().max(3);
-    let start = offset.or(is_whole.then_some(0)).unwrap_or_else(|| {
-        let start = overlap(&stored, &submitted).unwrap_or(stored.len());
-        submitted.drain(..prompt_length(&submitted));
-        start
+/// Works out whether `submitted` is the whole conversation or further turns. In doubt it appends, which loses nothing.
+pub fn continue_with(mut stored: Vec<Message>, mut submitted: Vec<Message>) -> Vec<Message> {
+    let (kept, sent) = (turns(&stored), turns(&submitted));
+    let alike = kept.iter().zip(&sent).take_while(|(kept, sent)| kept == sent).count();
+    if alike == sent.len() && !stored.is_empty() {
+        return stored;
+    }
+    // One equal opening is no proof, since "continue" or "hi" can open a further exchange too.
+    if alike == kept.len() || alike > 1 && sent.len() >= kept.len() || alike == 1 && sent.len() > kept.len() {
+        return submitted;
+    }
+    // A shorter text that parts from the stored one is a branch taken later, and so comes after it.
+    let repeated = if alike > 1 { alike } else { 0 };
+    let mut passed = 0;
+    submitted.retain(|message| {
+        passed += usize::from(message.role != Role::System);
+        passed > repeated
     });
-    let tail = stored.split_off((start + submitted.len()).min(stored.len()));
-    stored.truncate(start);
-    stored.into_iter().chain(submitted).chain(tail).collect()
+    let known = overlap(&stored, &submitted).map_or(0, |start| stored.len() - start);
+    stored.extend(submitted.into_iter().skip(known));
+    stored
+}
+
+/// Puts `submitted` at a position that the caller named. If it changes what was there, what followed is superseded.
+pub fn place_at(mut stored: Vec<Message>, submitted: Vec<Message>, offset: usize) -> Vec<Message> {
+    if turns(&stored[offset..]).starts_with(&turns(&submitted)) && stored.len() > offset {
+        return stored;
+    }
+    stored.truncate(offset);
+    stored.extend(submitted);
+    stored
+}
+
+/// System prompts come and go between submissions, so they are not compared.
+fn turns(messages: &[Message]) -> Vec<&Message> {
+    messages.iter().filter(|message| message.role != Role::System).collect()
 }
 
 fn prompt_length(messages: &[Message]) -> usize {
@@ -90,10 +108,29 @@ mod tests {
     }
 
     #[test]
+    fn further_turns_never_overwrite_stored_ones() {
+        assert_eq!(continue_with(said("aDbD"), said("cDeD")), said("aDbDcDeD"));
+        assert_eq!(continue_with(said("ca"), said("cb")), said("cacb"));
+        assert_eq!(continue_with(said("abcd"), said("abxy")), said("abxy"));
+    }
+
+    #[test]
+    fn a_system_prompt_that_goes_away_doubles_nothing() {
+        let prompted = [vec![Message::new(Role::System, "skill")], said("ab")].concat();
+        assert_eq!(continue_with(prompted.clone(), said("abcd")), said("abcd"));
+        assert_eq!(place_at(prompted.clone(), said("ab"), 0), prompted);
+    }
+
+    #[test]
+    fn an_offset_replaces_only_what_it_changes() {
+        assert_eq!(place_at(said("abcdef"), said("cd"), 2), said("abcdef"));
+        assert_eq!(place_at(said("abcdef"), said("xy"), 2), said("abxy"));
+    }
+
+    #[test]
     fn a_shorter_resubmission_drops_no_turn() {
-        assert_eq!(combine(said("abcde"), said("ax")), said("axcde"));
+        assert_eq!(combine(said("abcde"), said("abx")), said("abcdex"));
         assert_eq!(combine(said("abcde"), said("xy")), said("abcdexy"));
-        assert_eq!(combine(said("abcde"), said("xbcd")), said("xbcde"));
         assert_eq!(combine(said("abcde"), said("e")), said("abcde"));
         assert_eq!(combine(said("abcde"), said("cd")), said("abcde"));
         assert_eq!(combine(said("abcde"), said("defg")), said("abcdefg"));

@@ -14,9 +14,11 @@ use crate::domain::ids::{SkillId, TrajectoryId, UserId};
 use crate::domain::proposal::retract;
 use crate::domain::resubmission::fingerprint;
 use crate::domain::skill::Rule;
+use crate::domain::text::head;
+use crate::domain::text::words::terms;
 
-/// A forgotten conversation shorter than this is no more than a greeting, and blocks only its exact copies.
-const TELLING_MESSAGES: usize = 4;
+/// A conversation in which the user said fewer words than this is a greeting, which others may share by chance.
+const TELLING_WORDS: usize = 3;
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Forgotten {
@@ -38,10 +40,20 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     tx.lock(Lock::Conversations).await?;
     tx.lock(Lock::Library).await?;
     let id = trajectories::require(&mut tx, conversation_id).await?;
-    let copies: Vec<(TrajectoryId, String, Option<Uuid>)> =
+    let mut copies: Vec<(TrajectoryId, String, Option<Uuid>)> =
         sqlx::query_as(sql!("forgetting/copies")).bind(id).fetch_all(&mut *tx).await?;
+    let mut telling = Vec::new();
+    for (copy, ..) in &copies {
+        let messages = trajectories::messages_in(&mut tx, *copy, 0..20).await?;
+        let said = messages
+            .iter()
+            .filter(|message| message.is_user_turn())
+            .map(|message| terms(head(&message.text, 1000)).len());
+        telling.extend((said.sum::<usize>() >= TELLING_WORDS).then_some(*copy));
+    }
+    copies.retain(|(copy, ..)| *copy == id || telling.contains(copy));
     let (ids, names): (Vec<TrajectoryId>, Vec<&str>) = copies.iter().map(|(id, name, _)| (*id, name.as_str())).unzip();
-    let text = copies.iter().find(|copy| copy.0 == id).and_then(|copy| copy.2);
+    let text = copies.iter().find(|copy| copy.0 == id && telling.contains(&id)).and_then(|copy| copy.2);
     let digests = names
         .iter()
         .map(|name| tombstone(user, name.as_bytes()))
@@ -92,8 +104,7 @@ pub(super) async fn clear_embeddings(tx: &mut UserTx) -> Result<()> {
 /// Whether a conversation was forgotten, under this id or another, or is a forgotten one that has grown.
 pub(super) async fn is_forgotten(tx: &mut UserTx, conversation_id: &str, chain: &[Uuid]) -> Result<bool> {
     let user = tx.user();
-    let prefixes =
-        chain.iter().skip(TELLING_MESSAGES - 1).chain(chain.last()).map(|link| tombstone(user, link.as_bytes()));
+    let prefixes = chain.iter().map(|link| tombstone(user, link.as_bytes()));
     let digests = prefixes.chain([tombstone(user, conversation_id.as_bytes())]).collect_vec();
     Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM tombstones WHERE digest = ANY($1))")
         .bind(digests)

@@ -37,6 +37,7 @@ pub struct Engine {
     analysts: analysts::Analysts,
     embeddings: embedding::Embeddings,
     openings: learn::OpeningsCache,
+    told_secrets: learn::ToldSecrets,
 }
 
 /// How a job ended without failing.
@@ -68,6 +69,7 @@ impl Engine {
             analysts,
             embeddings,
             openings: Default::default(),
+            told_secrets: Default::default(),
         })
     }
 

@@ -61,7 +61,7 @@ impl Observer<'_> {
         let sentence = main_sentence(&opening.own)?;
         let asked = pattern!(r"[:：]\s*$|：|: ").split(cues().preamble.strip(sentence)).next()?;
         let text = brief(&capitalised(&self.one_offs.mask_remark(asked)), 140);
-        Some(Lesson::new(LessonKind::Request, text, sentence, opening.span.start))
+        (!text.is_empty()).then(|| Lesson::new(LessonKind::Request, text, sentence, opening.span.start))
     }
 
     fn instructions(&self, exchange: &Exchange, is_reaction: bool) -> Vec<Lesson> {

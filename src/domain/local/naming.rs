@@ -116,13 +116,14 @@ impl<'a> Vocabulary<'a> {
 
     /// A verb, the subject, and a word that keeps standing beside the subject or is nearly as telling.
     fn request_title(&self, subject: &Word, runner_up: Option<&Word>) -> Vec<String> {
+        let verbs = self.verbs();
         let pairs = self.requests.iter().flat_map(|(text, said)| said.windows(2).map(move |pair| (*text, pair)));
         let phrases = pairs.filter(|(text, pair)| {
             let is_adjacent = [" ", "", "-"]
                 .iter()
                 .any(|gap| text.to_lowercase().contains(&format!("{}{gap}{}", pair[0].form, pair[1].form)));
             let is_plain = |word: &Word| {
-                word.term == subject.term || plain_verb(&word.form).is_none() && !LANGUAGE.vague_words.has(&word.form)
+                word.term == subject.term || !verbs.contains_key(&word.term) && !LANGUAGE.vague_words.has(&word.form)
             };
             is_adjacent && pair.iter().any(|word| word.term == subject.term) && pair.iter().all(is_plain)
         });

@@ -17,10 +17,18 @@ const REMEMBERED_BYTES: RangeInclusive<usize> = 4..=256;
 
 /// A message's result depends only on those before it, so a conversation that grows keeps its redacted prefix.
 pub fn redact_conversation(conversation: &mut Conversation) {
-    let first_seen = remove_recognised(&mut conversation.messages);
+    redact_further_turns(conversation, &[]);
+}
+
+/// For messages whose earlier ones have lost their secrets already. Takes those secrets, and gives all that are known.
+pub fn redact_further_turns(conversation: &mut Conversation, earlier: &[String]) -> Vec<String> {
+    let mut first_seen = remove_recognised(&mut conversation.messages);
+    first_seen.extend(earlier.iter().map(|secret| (secret.clone(), 0)));
+    let secrets = first_seen.keys().cloned().collect();
     if !first_seen.is_empty() {
         remove_recurrences(&mut conversation.messages, first_seen);
     }
+    secrets
 }
 
 /// Returns each secret with the index of the message that first gave it away.

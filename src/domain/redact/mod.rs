@@ -8,7 +8,7 @@ mod tests;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use conversation::redact_conversation;
+pub use conversation::{redact_conversation, redact_further_turns};
 use secrets::Secret;
 pub(super) use secrets::find_secrets;
 

@@ -89,7 +89,7 @@ async fn feed(
             Read::Problem(problem) => ingested.problems.push(problem),
             Read::Skipped => ingested.skipped_files += 1,
             Read::Conversation(conversation) => {
-                *match submit(&mut tx, conversation, Duration::ZERO).await? {
+                *match submit(&mut tx, conversation, true, Duration::ZERO).await? {
                     Submission::New => &mut ingested.new,
                     Submission::Updated => &mut ingested.updated,
                     Submission::Unchanged => &mut ingested.unchanged,

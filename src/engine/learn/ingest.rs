@@ -37,8 +37,15 @@ impl From<Conversation> for Redacted {
     }
 }
 
+/// Unless it `may_be_part` of what is stored, it takes that text's place.
+///
 /// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
-pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
+pub(super) async fn submit(
+    tx: &mut UserTx,
+    Redacted(conversation): Redacted,
+    may_be_part: bool,
+    quiet: Duration,
+) -> Result<Submission> {
     let Conversation { id: conversation_id, project, started_at, mut messages } = conversation;
     let mut links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {
@@ -51,7 +58,7 @@ pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, qu
         let stored =
             sqlx::query_scalar("SELECT chain FROM trajectory_messages WHERE trajectory_id = $1 ORDER BY position");
         let stored: Vec<Uuid> = stored.bind(id).fetch_all(&mut **tx).await?;
-        if first_news(&stored, &links).is_some_and(|news| news < stored.len()) {
+        if may_be_part && first_news(&stored, &links).is_some_and(|news| news < stored.len()) {
             messages = combine(trajectories::messages(tx, id).await?, messages);
             links = chain(&messages);
         }
@@ -62,6 +69,8 @@ pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, qu
             return Ok(Submission::Unchanged);
         };
         news = position;
+        let supersede = sqlx::query(sql!("trajectories/supersede")).bind(id).bind(&conversation_id).bind(news as i32);
+        supersede.bind(stored.len() as i32).execute(&mut **tx).await?;
     }
     let user_turns = messages.iter().filter(|message| message.is_user_turn()).count();
     let header = sqlx::query(sql!("trajectories/submit")).bind(id).bind(conversation_id).bind(project).bind(started_at);

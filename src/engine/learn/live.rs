@@ -10,8 +10,7 @@ use crate::db::{Lock, UserTx};
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
-use crate::domain::redact::redact_conversation;
-use crate::domain::resubmission::continue_with;
+use crate::domain::resubmission::{continue_with, place_at};
 use crate::engine::{Engine, forget, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 
@@ -33,7 +32,7 @@ pub async fn submit_live(
     ended: bool,
 ) -> Result<Accepted> {
     // The stored messages have lost their secrets, and these have to be compared with them.
-    tokio::task::block_in_place(|| redact_conversation(&mut conversation));
+    engine.told_secrets.redact(user, &mut conversation);
     let mut tx = engine.db.begin(user).await?;
     tx.lock(Lock::Conversations).await?;
     if forget::is_forgotten(&mut tx, &conversation.id, &[]).await? {
@@ -47,12 +46,15 @@ pub async fn submit_live(
         let gap = format!("the offset is {offset}, but only {} messages are stored", stored.len());
         return Err(Error::new(ErrorKind::Conflict, gap).with_hint("Send the whole conversation."));
     }
-    conversation.messages = continue_with(stored, conversation.messages, offset);
+    conversation.messages = match offset {
+        Some(offset) => place_at(stored, conversation.messages, offset),
+        None => continue_with(stored, conversation.messages),
+    };
     check_limits(&conversation)?;
     let message_count = conversation.messages.len();
     // Redacted once more as a whole, as a new message may answer a stored question about a password.
-    let whole = tokio::task::block_in_place(|| conversation.into());
-    let result = submit(&mut tx, whole, if ended { Duration::ZERO } else { engine.quiet }).await?;
+    let whole = engine.told_secrets.finish(user, conversation);
+    let result = submit(&mut tx, whole, false, if ended { Duration::ZERO } else { engine.quiet }).await?;
     tx.commit().await?;
     Ok(Accepted { message_count: if result == Submission::Forgotten { 0 } else { message_count }, result })
 }

@@ -46,7 +46,7 @@ pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Ski
     let mut drafted = proposal::apply(&base, &rules::of_skill(tx, keeper.id).await?, edits, usize::MAX)?;
     proposal::adopt_own_lines(&mut drafted.files, &twin_files, &twin_rules)?;
     rules::save(tx, keeper.id, &drafted.rules).await?;
-    let note = format!("Took in {}, which did the same work.", twin.name);
+    let note = format!("Took in {}.", twin.name);
     versions::publish(tx, &keeper, &drafted.files, VersionSource::Revised, EventKind::Merged, &note).await?;
     trials::cancel(tx, twin).await?;
     let pass_on = "UPDATE user_skills SET edited = edited OR $2 WHERE id = $1";

@@ -37,7 +37,9 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: O
         ));
     }
     if SkillDocument::parse(&text)?.name != name {
-        return Err(Error::invalid(format!("the frontmatter must have `name: {name}`")));
+        return Err(Error::invalid(format!(
+            "the text must open with frontmatter between --- lines, with `name: {name}`"
+        )));
     }
     let before = versions::served(&mut tx, &skill).await?.unwrap_or_default();
     let mut files = before.clone();

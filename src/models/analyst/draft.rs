@@ -99,9 +99,12 @@ async fn ask(
         let label = ["request", "step", "pitfall"][item.section as usize];
         format!("{}. {label} x{}: {}", index + 1, item.evidence.len(), item.text)
     });
+    // Small models need telling that an empty skill has nothing to replace or remove.
+    let reminder =
+        if material.lines.is_none() { "\nWrite one add edit for each step and pitfall worth keeping." } else { "" };
     let prompt = Prompt {
         system: INSTRUCTIONS.into(),
-        user: format!("{current}Evidence:\n{}", list.format("\n")),
+        user: format!("{current}Evidence:\n{}{reminder}", list.format("\n")),
         max_reply_tokens,
     };
     let lines = material.lines.unwrap_or_default();
