@@ -9,8 +9,8 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::exchange::Exchange;
+use super::feedback::is_feedback;
 use super::kinds::Kinds;
-use super::lessons::is_feedback;
 use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::vector::{Meanings, add, blend, dot};
 

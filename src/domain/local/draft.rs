@@ -179,7 +179,7 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     steps.sort_by_key(|step| std::cmp::Reverse(step.seen.0.len()));
     steps.truncate(MOST_STEPS);
     let rule = |Step { text, seen }| {
-        let is_usual = sample.len() < 8 || seen.0.len() * 5 >= sample.len() * 2;
+        let is_usual = sample.len() < 8 || seen.0.len() * 3 >= sample.len() * 2;
         let text =
             if is_usual { text } else { tongue.pick("If needed, ", "必要时").to_owned() + &uncapitalised(&text) };
         NewRule::new(RuleKind::Step, &text, seen.evidence())

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::exchange::{Exchange, is_pleasantry, is_question};
+use super::feedback::{corrections, objects, with_remedy};
 use crate::domain::atom::{Lesson, LessonKind, Subject};
 use crate::domain::conversation::{Message, Role, ToolCall};
 use crate::domain::pattern::pattern;
@@ -20,7 +21,7 @@ use crate::domain::text::{Tongue, brief, capitalised, head, one_line, prose_line
 
 /// A long run of an agent repeats itself, so its distinct actions fit in this many.
 const MOST_LESSONS: usize = 120;
-const SENTENCE_CHARACTERS: usize = 240;
+pub(super) const SENTENCE_CHARACTERS: usize = 240;
 
 pub struct Observer<'a> {
     pub messages: &'a [Message],
@@ -142,7 +143,12 @@ impl Observer<'_> {
     fn remark(&self, sentence: &str) -> Option<(LessonKind, String)> {
         let plain = pattern!(r"^([-*+]|\d+[.)])\s+|\*\*").replace_all(sentence, "");
         let plain = cues().preamble.strip(&plain);
-        if plain.chars().count() > SENTENCE_CHARACTERS || is_pleasantry(plain) || terms(plain).is_empty() {
+        // Such a sentence means nothing without the one before it.
+        let leans_back =
+            pattern!(r"(?i)^(if so|if not|once you have (it|them|that)|since neither)\b|\b(this|that) option\b")
+                .is_match(plain);
+        if leans_back || plain.chars().count() > SENTENCE_CHARACTERS || is_pleasantry(plain) || terms(plain).is_empty()
+        {
             return None;
         }
         let (kind, text) = if cues().obstacle.marks(sentence) && !is_question(plain) {
@@ -207,62 +213,6 @@ pub fn main_sentence(message: &str) -> Option<&str> {
         .or(candidates.iter().find(|sentence| substance(sentence) > 1))
         .or(candidates.first())
         .copied()
-}
-
-/// The sentences in which a user says how it should have been done.
-pub fn corrections(message: &str) -> impl Iterator<Item = &str> {
-    let cues = cues();
-    let blames = objects(message);
-    sentences(message).filter(move |sentence| {
-        let plain = cues.preamble.strip(sentence);
-        let is_about_self = plain.starts_with("I ") && !blames;
-        let directs = cues.directive.marks(&cues.idiom.regex().replace_all(plain, "")) && !is_about_self
-            || cues.requirement.marks(plain) && !cues.personal.marks(message);
-        let swaps = blames
-            && (is_order(plain) && plain.len() < sentence.len()
-                || cues.swap.marks(plain) && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese));
-        (directs || swaps)
-            && !cues.exception.marks(plain)
-            && !is_standing(sentence)
-            && !plain.ends_with(['?', '？'])
-            && terms(plain).len() > 1
-    })
-}
-
-pub fn objects(message: &str) -> bool {
-    cues().complaint.marks(message) || pattern!(r"(?i)(^|\bbut )(no|nope)[,.!]|^(不要|别)").is_match(message)
-}
-
-/// A correction without the chatter before it, and with the next sentence, which mostly says why or what to do instead.
-fn with_remedy(message: &str, correction: &str) -> String {
-    let cues = cues();
-    let start = pattern!(r"(?i)\bno[,.!] ").find(correction).map_or(0, |objection| objection.end());
-    let next = sentences(message).skip_while(|sentence| *sentence != correction).nth(1).filter(|next| {
-        let moves_on =
-            pattern!(r"(?i)^(then|now|and|also)\b|\bonce\b|[?]$").is_match(next) || cues.new_subject.marks(next);
-        !moves_on
-            && !cues.acceptance.marks(next)
-            && !cues.exception.marks(next)
-            && !is_standing(next)
-            && !cues.directive.marks(next)
-    });
-    let remedy = next.filter(|next| {
-        Tongue::of(next) == Tongue::English
-            && terms(next).len() > 2
-            && correction.len() + next.len() < SENTENCE_CHARACTERS
-    });
-    let leans_back = pattern!(r"(?i)^(each one|it|they|those|these|that)\b").is_match(correction);
-    let subject = sentences(message).take_while(|sentence| *sentence != correction).last().filter(|_| leans_back);
-    subject.into_iter().chain([&correction[start..]]).chain(remedy).join(" ")
-}
-
-/// Whether a message judges or steers earlier work.
-pub fn is_feedback(message: &str) -> bool {
-    let opening = sentences(message).take(2).join(" ");
-    cues().complaint.marks(&opening)
-        || cues().giving_up.marks(&opening)
-        || corrections(sentences(message).next().unwrap_or("")).next().is_some()
-        || sentences(message).take(2).any(is_standing) && !cues().request.marks(&opening)
 }
 
 /// "I'll check the log" or "Checking the log" as "Check the log".

@@ -39,12 +39,15 @@ pub fn paraphrases<'a>(sightings: &[Sighting<'a>], meanings: &Meanings) -> Vec<R
     recurring.sorted_by_key(|recurring| std::cmp::Reverse(recurring.0.len())).collect()
 }
 
-/// Leaves out each group whose wording has `share` of its terms in that of an earlier one.
+/// Leaves out each group whose wording has `share` of its terms in that of an earlier one, or holds nearly all of a long one.
 pub fn distinct<'a>(groups: impl Iterator<Item = Recurring<'a>>, share: f32) -> impl Iterator<Item = Recurring<'a>> {
     let mut kept = Vec::new();
     groups.filter(move |seen| {
         let own = terms(wording(seen).text);
-        let is_new = own.len() < 2 || kept.iter().all(|earlier| coverage(&own, earlier) < share);
+        let repeats = |earlier: &BTreeSet<String>| {
+            coverage(&own, earlier) >= share || earlier.len() > 4 && coverage(earlier, &own) >= share - 0.1
+        };
+        let is_new = own.len() < 2 || kept.iter().all(|earlier| !repeats(earlier));
         kept.extend(is_new.then_some(own));
         is_new
     })

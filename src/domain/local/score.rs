@@ -1,7 +1,7 @@
 //! How well a task went, from how the user reacted.
 
 use super::exchange::Exchange;
-use super::lessons::{corrections, objects};
+use super::feedback::{corrections, objects};
 use crate::domain::atom::{Lesson, LessonKind};
 use crate::domain::text::language::cues;
 use crate::domain::text::words::terms;
