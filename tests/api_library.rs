@@ -19,7 +19,7 @@ fn text(caller: &Caller, skill: &str) -> String {
     caller.get(skill)["files"]["SKILL.md"].as_str().unwrap().to_owned()
 }
 
-fn backups(numbers: std::ops::Range<usize>) -> Vec<Value> {
+pub fn backups(numbers: std::ops::Range<usize>) -> Vec<Value> {
     let backup = |number: usize| {
         let request = format!("user: Back up the customer database, copy {number}.");
         let lines = [

@@ -19,6 +19,7 @@ mod git_projection;
 mod interruption;
 mod model_analyst;
 mod resubmission;
+mod routing;
 mod support;
 mod trial_simulation;
 mod trials;

@@ -109,7 +109,7 @@ impl Queue {
         // If a crash loses a job's latest status, the job runs again, which is safe. So these commits need not wait.
         let options = database.connect_options().options([("synchronous_commit", "off"), ("role", "skillmill_system")]);
         let options = options.options(only.map(|user| ("skillmill.user_id", user)));
-        Self { pool: super::pool(6).test_before_acquire(false).connect_lazy_with(options) }
+        Self { pool: super::pool(6).connect_lazy_with(options) }
     }
 
     /// How many of a user's jobs of each kind are running or will run within `horizon`.

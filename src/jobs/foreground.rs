@@ -1,6 +1,6 @@
 //! Works off one user's jobs while they wait.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -71,7 +71,7 @@ pub async fn work_off(engine: &Arc<Engine>, user: UserId, interrupt: impl Future
 async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJob, Option<Error>)>) -> Result<()> {
     let (mut most, mut outages) = ([0; STAGES.len()], Outages::default());
     loop {
-        let due = engine.queue.due(user, HORIZON).await?;
+        let due = due_jobs(engine, user).await?;
         let left = STAGES.map(|(_, kinds)| kinds.iter().filter_map(|kind| due.get(*kind)).sum::<i64>() as u64);
         let Some(stage) = left.iter().position(|&left| left > 0) else { return Ok(()) };
         most[stage] = most[stage].max(left[stage]);
@@ -80,6 +80,19 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
         let next_look = Instant::now() + LOOK_EVERY * (1 + left[stage].min(2000) as u32 / 100);
         while let Ok(Some((job, error))) = tokio::time::timeout_at(next_look.into(), runs.recv()).await {
             outages.observe(job, error)?;
+        }
+    }
+}
+
+/// The workers outlive a lost connection, so the one who waits for them has to as well.
+async fn due_jobs(engine: &Engine, user: UserId) -> Result<BTreeMap<String, i64>> {
+    let start = Instant::now();
+    loop {
+        match engine.queue.due(user, HORIZON).await {
+            Err(error) if error.kind == ErrorKind::Unavailable && start.elapsed() < PATIENCE => {
+                tokio::time::sleep(LOOK_EVERY).await
+            }
+            other => return other,
         }
     }
 }

@@ -132,7 +132,12 @@ impl Home {
             .repositories()
             .into_iter()
             .map(|repository| git(&repository, &["cat-file", "--batch-all-objects", "--batch"]));
-        objects.chain([self.run(&["--json", "sql", dump]), self.run(&["--json", "sql", "TABLE apalis.jobs"])]).collect()
+        objects
+            .chain([
+                self.run(&["--json", "sql", dump]),
+                self.run(&["--json", "sql", "SELECT id, job, last_result ->> 'Err' FROM apalis.jobs ORDER BY id"]),
+            ])
+            .collect()
     }
 }
 
