@@ -13,7 +13,7 @@ use skillmill::formats::{
     Item, MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING, read_paths, to_markdown,
 };
 
-fn read(paths: &[PathBuf]) -> Vec<Item> {
+pub fn read(paths: &[PathBuf]) -> Vec<Item> {
     let mut items = Vec::new();
     read_paths(paths, &mut |item| {
         items.push(item);
@@ -22,13 +22,13 @@ fn read(paths: &[PathBuf]) -> Vec<Item> {
     items
 }
 
-fn read_file(name: &str, content: impl AsRef<[u8]>) -> Vec<Item> {
+pub fn read_file(name: &str, content: impl AsRef<[u8]>) -> Vec<Item> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), content).unwrap();
     read(&[folder.path().join(name)])
 }
 
-fn only_conversation(name: &str, content: impl AsRef<[u8]>) -> Conversation {
+pub fn only_conversation(name: &str, content: impl AsRef<[u8]>) -> Conversation {
     match read_file(name, content).as_slice() {
         [Item::Conversation(conversation)] => conversation.clone(),
         other => panic!("expected one conversation: {other:?}"),
@@ -36,7 +36,7 @@ fn only_conversation(name: &str, content: impl AsRef<[u8]>) -> Conversation {
 }
 
 /// A conversation as its id, and anything else as its file and line.
-fn outline(items: &[Item]) -> Vec<String> {
+pub fn outline(items: &[Item]) -> Vec<String> {
     let name = |path: &PathBuf| path.file_name().unwrap().display().to_string();
     let describe = |item: &Item| match item {
         Item::Conversation(conversation) => conversation.id.clone(),
@@ -46,7 +46,7 @@ fn outline(items: &[Item]) -> Vec<String> {
     items.iter().map(describe).collect()
 }
 
-fn cause(item: &Item) -> &str {
+pub fn cause(item: &Item) -> &str {
     let Item::Problem(problem) = item else { panic!("expected a problem") };
     &problem.cause
 }
@@ -266,7 +266,7 @@ fn a_trajectory_has_only_its_exact_headings_as_sections() {
         ## Assistant\n\nLooking.\n\n## Tool Call: Bash\n```json\n{\"command\": \"psql\"}\n```\n\n\
         ## Tool Output: Bash\n```\n  users\n```\n";
     let conversation = only_conversation("traj_1.md", text);
-    assert_eq!((conversation.id.as_str(), conversation.project.as_deref()), ("traj_1", Some("/srv/shop")));
+    assert_eq!((conversation.id.as_str(), conversation.project.as_deref()), ("traj_1", Some("shop")));
     let expected = [
         Message::new(Role::User, "List the tables\n## Users\n```sql"),
         Message { calls: vec![call("Bash", r#"{"command": "psql"}"#)], ..Message::new(Role::Assistant, "Looking.") },
@@ -304,7 +304,7 @@ proptest! {
 
     #[test]
     fn markdown_reads_back_as_it_was_written(messages in prop::collection::vec(any_message(), 1..6)) {
-        let written = Conversation { id: "shown".into(), project: Some("/srv/a b".into()), started_at: None, messages };
+        let written = Conversation { id: "shown".into(), project: Some("a b".into()), started_at: None, messages };
         prop_assert_eq!(only_conversation("shown.md", to_markdown(&written)), written);
     }
 

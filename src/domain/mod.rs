@@ -9,6 +9,7 @@ pub mod evolution;
 pub mod grounding;
 pub mod grouping;
 pub mod ids;
+pub mod loaded_skills;
 pub mod local;
 pub mod page;
 pub mod patch;

@@ -1,6 +1,6 @@
 //! How large one conversation may be. A file may hold any number of them.
 
-use crate::domain::conversation::Conversation;
+use crate::domain::conversation::{Conversation, Message};
 
 pub const MAX_CONVERSATION_BYTES: usize = 128 << 20;
 pub const MAX_NESTING: usize = 100;
@@ -8,6 +8,14 @@ pub const MAX_NESTING: usize = 100;
 pub const MAX_JSON_VALUES: usize = 4_000_000;
 pub const MAX_MESSAGES: usize = 200_000;
 pub const MAX_ID_CHARS: usize = 256;
+/// How many times its own size a zip may unpack to. Conversations pack to about a tenth.
+pub const MAX_ARCHIVE_GROWTH: u64 = 200;
+/// A small zip may unpack to this much, however well it packs.
+pub const MIN_ARCHIVE_ALLOWANCE: u64 = 16 << 20;
+
+pub fn bytes_in(message: &Message) -> usize {
+    message.text.len() + message.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+}
 
 pub fn too_many_bytes() -> String {
     format!("the conversation is larger than the limit of {} MB; split it", MAX_CONVERSATION_BYTES >> 20)

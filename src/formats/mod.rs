@@ -1,11 +1,16 @@
 //! Reads conversations from the files that people have, whatever their format.
 //!
-//! To add a format, write a module with a `Format` and list it in `FORMATS`.
+//! To add a format, list it in `agents` if it is a log, in `exports` if one JSON object is a conversation, or else here.
 
+mod agents;
+mod archive;
+mod content;
+mod detect;
+mod exports;
 mod ids;
 mod json;
 mod limits;
-mod openai;
+mod project;
 mod source;
 mod xskill;
 
@@ -13,19 +18,26 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::domain::conversation::{Conversation, Message};
+use crate::domain::conversation::Conversation;
 use crate::domain::error::{Error, Result};
+use agents::Transcript;
+use agents::opencode::{database, folder};
+use exports::openai;
 use ids::DerivedIds;
 pub use json::storable;
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
+pub use project::project_of;
 use source::Source;
 pub use xskill::to_markdown;
 
 /// The first format that claims a file reads it.
-const FORMATS: [Format; 2] = [xskill::FORMAT, openai::FORMAT];
+const TEXT_FORMATS: [Format; 3] = [xskill::FORMAT, agents::cursor::TEXT_FORMAT, detect::FORMAT];
+/// These seek in their file, so they cannot be streamed from a zip.
+const FILE_FORMATS: [Format; 2] = [database::FORMAT, archive::FORMAT];
 
 struct Format {
     name: &'static str,
@@ -75,10 +87,8 @@ pub fn check_id(id: &str) -> Result<()> {
 }
 
 pub fn check_limits(conversation: &Conversation) -> Result<()> {
-    let bytes =
-        |message: &Message| message.text.len() + message.calls.iter().map(|call| call.arguments.len()).sum::<usize>();
-    let too_long =
-        (conversation.messages.iter().map(bytes).sum::<usize>() > MAX_CONVERSATION_BYTES).then(limits::too_many_bytes);
+    let too_long = (conversation.messages.iter().map(limits::bytes_in).sum::<usize>() > MAX_CONVERSATION_BYTES)
+        .then(limits::too_many_bytes);
     limits::exceeded_by(conversation).or(too_long).map_or(Ok(()), |cause| Err(Error::too_large(cause)))
 }
 
@@ -86,19 +96,33 @@ pub fn check_limits(conversation: &Conversation) -> Result<()> {
 pub fn read_paths(paths: &[PathBuf], each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
     let mut ids = DerivedIds::default();
     let _ = paths.iter().try_for_each(|root| {
-        WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().try_for_each(|entry| match entry {
-            Ok(entry) if entry.file_type().is_dir() => ControlFlow::Continue(()),
-            // Opening a pipe or a device could wait forever, so only a named one is read.
-            Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => each(Item::Skipped(entry.into_path())),
-            Ok(entry) => {
-                let mut report = Report { path: entry.path(), ids: &mut ids, each, is_blank: true };
-                read_file(&mut report, entry.depth() == 0)
+        let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let cause =
+                        error.io_error().map_or("this link leads to a folder above it".into(), source::unreadable);
+                    each(Item::Problem(Problem { path: error.path().unwrap_or(root).into(), line: None, cause }))?;
+                    continue;
+                }
+            };
+            let mut report = Report { path: entry.path(), ids: &mut ids, each, is_blank: true, is_recognised: false };
+            if entry.file_type().is_dir() {
+                if folder::is_session(entry.path()) {
+                    entries.skip_current_dir();
+                    folder::read(&mut report)?;
+                } else if folder::is_parts(entry.path()) {
+                    entries.skip_current_dir();
+                }
+            } else if entry.depth() == 0 || entry.file_type().is_file() {
+                read_file(&mut report, entry.depth() == 0)?;
+            } else {
+                // Opening a pipe or a device could wait forever, so only a named one is read.
+                each(Item::Skipped(entry.into_path()))?;
             }
-            Err(error) => {
-                let cause = error.io_error().map_or("this link leads to a folder above it".into(), source::unreadable);
-                each(Item::Problem(Problem { path: error.path().unwrap_or(root).into(), line: None, cause }))
-            }
-        })
+        }
+        ControlFlow::Continue(())
     });
 }
 
@@ -108,17 +132,16 @@ fn read_file(report: &mut Report, is_named: bool) -> ControlFlow<()> {
         Err(error) => return report.problem(None, source::unreadable(&error)),
     };
     let is_empty = source.is_empty();
-    if let Some(format) = FORMATS.iter().find(|format| !is_empty && (format.claims)(&source)) {
-        (format.read)(source, report)?;
-    }
+    let needs_file = FILE_FORMATS.iter().any(|format| (format.claims)(&source));
+    report.read(source, if needs_file { &FILE_FORMATS } else { &TEXT_FORMATS })?;
     if !report.is_blank {
         ControlFlow::Continue(())
-    } else if !is_named {
+    } else if !is_named || report.is_recognised {
         (report.each)(Item::Skipped(report.path.into()))
     } else if is_empty {
         report.problem(None, "the file is empty")
     } else {
-        let known = FORMATS.map(|format| format.name).join("; ");
+        let known = TEXT_FORMATS.iter().chain(&FILE_FORMATS).map(|format| format.name).join("; ");
         report.problem(None, format!("no conversation in a known format ({known})"))
     }
 }
@@ -129,9 +152,30 @@ struct Report<'a> {
     ids: &'a mut DerivedIds,
     each: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
     is_blank: bool,
+    /// The file is an agent's log, though nothing may have been said in it yet.
+    is_recognised: bool,
 }
 
 impl Report<'_> {
+    fn read(&mut self, source: Source, formats: &[Format]) -> ControlFlow<()> {
+        let format = formats.iter().find(|format| !source.is_empty() && (format.claims)(&source));
+        format.map_or(ControlFlow::Continue(()), |format| (format.read)(source, self))
+    }
+
+    /// Reports on a file that is a part of this one.
+    fn within(&mut self, path: &Path, read: impl FnOnce(&mut Report) -> ControlFlow<()>) -> ControlFlow<()> {
+        let mut part = Report { path, ids: self.ids, each: self.each, is_blank: true, is_recognised: false };
+        let flow = read(&mut part);
+        self.is_blank &= part.is_blank;
+        flow
+    }
+
+    fn transcript(&mut self, transcript: Transcript) -> ControlFlow<()> {
+        self.is_recognised = true;
+        let conversation = transcript.into_conversation(self.path);
+        if conversation.messages.is_empty() { ControlFlow::Continue(()) } else { self.conversation(None, conversation) }
+    }
+
     /// A conversation with an empty id is given one.
     fn conversation(&mut self, line: Option<u64>, mut conversation: Conversation) -> ControlFlow<()> {
         if let Some(cause) = limits::exceeded_by(&conversation) {

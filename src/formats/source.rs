@@ -6,24 +6,30 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::limits::{self, MAX_CONVERSATION_BYTES};
+
 const HEAD_BYTES: usize = 8 << 10;
 
 pub const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8";
 
-pub struct Source {
+pub struct Source<'a> {
     /// The file's name without its extension.
     pub stem: String,
     /// In lower case.
     pub extension: String,
     /// The first bytes, without NULs or leading blanks.
     pub head: String,
-    pub reader: Box<dyn BufRead>,
+    pub reader: Box<dyn BufRead + 'a>,
     ends_in_head: bool,
 }
 
-impl Source {
+impl<'a> Source<'a> {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let mut file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+        Self::new(path, File::open(path)?)
+    }
+
+    pub fn new(path: &Path, bytes: impl Read + 'a) -> io::Result<Self> {
+        let mut file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut head = Vec::new();
         file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
         Ok(Self {
@@ -32,6 +38,21 @@ impl Source {
             head: String::from_utf8_lossy(&head).replace('\0', "").trim_start().into(),
             ends_in_head: head.len() < HEAD_BYTES,
             reader: Box::new(BufReader::with_capacity(64 << 10, Cursor::new(head).chain(file))),
+        })
+    }
+
+    /// All of a file that is one conversation, or the line and cause of its fault.
+    pub fn into_text(self) -> Result<String, (Option<u64>, String)> {
+        let mut bytes = Vec::new();
+        let mut limited = self.reader.take(MAX_CONVERSATION_BYTES as u64 + 1);
+        limited.read_to_end(&mut bytes).map_err(|error| (None, unreadable(&error)))?;
+        if bytes.len() > MAX_CONVERSATION_BYTES {
+            return Err((None, limits::too_many_bytes()));
+        }
+        bytes.retain(|byte| *byte != 0);
+        String::from_utf8(bytes).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+            (Some(line as u64), NOT_UTF8.into())
         })
     }
 

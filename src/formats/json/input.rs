@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead};
 
-pub struct Input {
-    reader: Box<dyn BufRead>,
+pub struct Input<'a> {
+    reader: Box<dyn BufRead + 'a>,
     returned: VecDeque<u8>,
     pub position: Position,
     /// A failed read ends the stream and is kept here.
@@ -20,8 +20,8 @@ pub struct Position {
     pub in_indent: bool,
 }
 
-impl Input {
-    pub fn new(reader: Box<dyn BufRead>) -> Self {
+impl<'a> Input<'a> {
+    pub fn new(reader: Box<dyn BufRead + 'a>) -> Self {
         let position = Position { line: 1, indent: 0, in_indent: true };
         Self { reader, returned: VecDeque::new(), position, error: None, has_failed: false }
     }

@@ -64,8 +64,13 @@ pub fn label(value: &Value) -> Option<String> {
 }
 
 /// A number, even when it was written as a string.
-pub fn number(value: &Value) -> Option<f64> {
+fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+/// A rating from 1 to 10.
+pub fn rating(value: &Value) -> Option<u8> {
+    number(value).filter(|rating| (1.0..=10.0).contains(rating)).map(|rating| rating.round() as u8)
 }
 
 /// RFC 3339, the same without a zone or a time (taken as UTC), or seconds or milliseconds since the epoch.

@@ -22,6 +22,10 @@ impl Record {
         Self { line, bytes: Vec::new(), fault: Some(fault.into()) }
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.fault.as_deref() == Some(CUT_SHORT)
+    }
+
     fn fail(&mut self, fault: impl Into<String>) {
         self.fault.get_or_insert_with(|| fault.into());
     }
@@ -36,15 +40,15 @@ impl Record {
     }
 }
 
-pub struct Records {
-    input: Input,
+pub struct Records<'a> {
+    input: Input<'a>,
     /// The line on which the enclosing array opened.
     array: Option<u64>,
     last_stray_line: u64,
 }
 
-impl Records {
-    pub fn new(reader: Box<dyn BufRead>) -> Self {
+impl<'a> Records<'a> {
+    pub fn new(reader: Box<dyn BufRead + 'a>) -> Self {
         Self { input: Input::new(reader), array: None, last_stray_line: 0 }
     }
 
@@ -104,7 +108,7 @@ impl Records {
     }
 }
 
-impl Iterator for Records {
+impl Iterator for Records<'_> {
     type Item = Record;
 
     fn next(&mut self) -> Option<Record> {

@@ -1,14 +1,14 @@
 //! Reads a trajectory file.
 
-use std::io::Read;
 use std::ops::ControlFlow;
 
 use super::escape::{PADDING, unescape};
 use super::{ASSISTANT, INITIAL_QUERY, PROJECT, RATING, SKILL_MARKER, SYSTEM, TOOL_CALL, TOOL_OUTPUT, USER};
 use crate::domain::conversation::{Conversation, Message, Role, ToolCall};
 use crate::formats::Report;
-use crate::formats::limits::{self, MAX_CONVERSATION_BYTES, MAX_MESSAGES};
-use crate::formats::source::{NOT_UTF8, Source, unreadable};
+use crate::formats::limits::MAX_MESSAGES;
+use crate::formats::project::project_of;
+use crate::formats::source::Source;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Heading<'a> {
@@ -29,29 +29,18 @@ pub fn claims(source: &Source) -> bool {
 }
 
 pub fn read(source: Source, report: &mut Report) -> ControlFlow<()> {
-    let mut bytes = Vec::new();
-    if let Err(error) = source.reader.take(MAX_CONVERSATION_BYTES as u64 + 1).read_to_end(&mut bytes) {
-        return report.problem(None, unreadable(&error));
-    }
-    if bytes.len() > MAX_CONVERSATION_BYTES {
-        return report.problem(None, limits::too_many_bytes());
-    }
-    bytes.retain(|byte| *byte != 0);
-    let text = match str::from_utf8(&bytes) {
+    let id = source.stem.clone();
+    let text = match source.into_text() {
         Ok(text) => text,
-        Err(error) => {
-            let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-            return report.problem(Some(line as u64), NOT_UTF8);
-        }
+        Err((line, cause)) => return report.problem(line, cause),
     };
-    let messages = messages(text);
+    let messages = messages(&text);
     if messages.is_empty() {
         return report.problem(None, format!("the trajectory has no section such as \"{USER}\" or \"{ASSISTANT}\""));
     }
     let mut preamble = text.lines().take_while(|line| heading(line).is_none());
-    let project = preamble.find_map(|line| line.strip_prefix(PROJECT)).map(str::trim).filter(|path| !path.is_empty());
-    let project = project.map(str::to_owned);
-    report.conversation(None, Conversation { id: source.stem, project, started_at: None, messages })
+    let project = preamble.find_map(|line| line.strip_prefix(PROJECT)).and_then(project_of);
+    report.conversation(None, Conversation { id, project, started_at: None, messages })
 }
 
 fn heading(line: &str) -> Option<Heading<'_>> {
