@@ -123,7 +123,10 @@ fn codex_says_each_thing_once_and_forgets_what_was_rolled_back() {
     let turns = ["User: Go", "Assistant: shell()", "shell: Error: Exit code: 2", "Assistant: Failed", "User: Go"];
     assert_eq!(script(&conversation)[..5], turns);
     assert_eq!(conversation.messages.iter().filter(|message| message.is_user_turn()).count(), 2);
-    assert_eq!((conversation.project.as_deref(), &*loaded_skills(&conversation.messages)[0].name), (Some("shop"), "ship"));
+    assert_eq!(
+        (conversation.project.as_deref(), &*loaded_skills(&conversation.messages)[0].name),
+        (Some("shop"), "ship")
+    );
     let header = json!({"type": "session_meta", "payload": {"id": "d", "source": {"subagent": "review"}}});
     assert_eq!(script(&log(json!([header, item("user", "Review"), item("assistant", "Fine")]))), ["Assistant: Fine"]);
 }
@@ -141,7 +144,10 @@ fn gemini_replays_its_changes() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), ".project_root", "/srv/shop\n");
     write(folder.path(), "chats/a.json", json!({"sessionId": "g", "messages": [asked, answered]}));
-    assert_eq!(conversations(read(&[folder.path().join("chats")])), [Conversation { project: Some("shop".into()), ..lines }]);
+    assert_eq!(
+        conversations(read(&[folder.path().join("chats")])),
+        [Conversation { project: Some("shop".into()), ..lines }]
+    );
 }
 
 #[test]
@@ -199,11 +205,13 @@ async fn opencode_gives_the_same_from_its_export_its_folder_and_its_open_databas
     for message in messages.as_array().unwrap() {
         let id = message["info"]["id"].as_str().unwrap();
         write(folder.path(), &format!("storage/message/ses/{id}.json"), &message["info"]);
-        let insert = sqlx::query("INSERT INTO message VALUES (?, 'ses', 1, ?)").bind(id).bind(message["info"].to_string());
+        let insert =
+            sqlx::query("INSERT INTO message VALUES (?, 'ses', 1, ?)").bind(id).bind(message["info"].to_string());
         insert.execute(&mut database).await.unwrap();
         for (number, part) in (0..).zip(message["parts"].as_array().unwrap()) {
             write(folder.path(), &format!("storage/part/{id}/{number}.json"), with(part.clone(), "messageID", id));
-            let insert = sqlx::query("INSERT INTO part VALUES (?, ?, 'ses', ?)").bind(number).bind(id).bind(part.to_string());
+            let insert =
+                sqlx::query("INSERT INTO part VALUES (?, ?, 'ses', ?)").bind(number).bind(id).bind(part.to_string());
             insert.execute(&mut database).await.unwrap();
         }
     }

@@ -15,6 +15,8 @@ mod evidence;
 mod examples;
 mod forgetting;
 mod formats;
+mod formats_exports;
+mod formats_logs;
 mod git_projection;
 mod interruption;
 mod model_analyst;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::agents::{self, Agent};
-use super::exports::{self, Export};
+use super::exports::{self, Export, openai};
 use super::json::{self, Record, Records};
 use super::source::Source;
 use super::{Format, Report, limits};
@@ -18,8 +18,8 @@ pub(super) const FORMAT: Format = Format {
 const MAX_FOREIGN_RECORDS: usize = 1000;
 
 fn read(source: Source, report: &mut Report) -> ControlFlow<()> {
-    // Faults wait here until a record shows the file's format. One with no cause is a sound record of another kind.
-    let mut faults: Vec<(u64, Option<String>)> = Vec::new();
+    // Faults wait here until a record shows the file's format. In a log, only those marked as broken JSON count.
+    let mut faults: Vec<(u64, String, bool)> = Vec::new();
     let mut known: Option<&Export> = None;
     let mut records = Records::new(source.reader);
     while let Some(record) = records.next() {
@@ -27,8 +27,8 @@ fn read(source: Source, report: &mut Report) -> ControlFlow<()> {
         if known.is_none()
             && let Some(agent) = parsed.as_ref().ok().and_then(agents::recognise)
         {
-            let mut broken = faults.into_iter().filter_map(|(line, cause)| Some((line, cause?)));
-            broken.try_for_each(|(line, cause)| report.problem(Some(line), cause))?;
+            let mut broken = faults.into_iter().filter(|(_, _, is_broken)| *is_broken);
+            broken.try_for_each(|(line, cause, _)| report.problem(Some(line), cause))?;
             return read_log(agent, [record].into_iter().chain(records), report);
         }
         known = match &parsed {
@@ -38,14 +38,16 @@ fn read(source: Source, report: &mut Report) -> ControlFlow<()> {
         let line = record.line;
         drop(record);
         let Some(export) = known else {
-            faults.push(parsed.map_or_else(|(line, cause)| (line, Some(cause)), |_| (line, None)));
+            faults.extend(match parsed {
+                Ok(object) => openai::conversation(object).err().map(|cause| (line, cause, false)),
+                Err((line, cause)) => Some((line, cause, true)),
+            });
             if faults.len() >= MAX_FOREIGN_RECORDS {
                 break;
             }
             continue;
         };
-        let foreign = || format!(r#"the object has no "{}" array"#, export.keys[0]);
-        faults.drain(..).try_for_each(|(line, cause)| report.problem(Some(line), cause.unwrap_or_else(foreign)))?;
+        faults.drain(..).try_for_each(|(line, cause, _)| report.problem(Some(line), cause))?;
         match parsed.and_then(|object| (export.read)(object, report.path).map_err(|cause| (line, cause))) {
             Ok(conversation) => report.conversation(Some(line), conversation)?,
             Err((line, cause)) => report.problem(Some(line), cause)?,

@@ -28,7 +28,7 @@ const EXPORTS: [Export; 7] = [
 ];
 
 pub struct Export {
-    /// The key that holds the messages, and then others by which even a broken object is known.
+    /// The keys by which even a broken object is known.
     pub keys: &'static [&'static str],
     pub recognises: fn(&Value) -> bool,
     pub read: fn(Value, &Path) -> Result<Conversation, String>,
