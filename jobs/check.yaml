@@ -3,3 +3,4 @@ attempts: 4
 backoff_seconds: 1
 timeout_seconds: 3600
 concurrency: 4
+off_peak: true

@@ -38,6 +38,7 @@ CREATE TABLE evolution_trajectories (
     turns_read integer NOT NULL DEFAULT 0,
     -- When it is to be read. One that is still going on waits until it has been quiet for a while.
     due_at timestamptz NOT NULL DEFAULT now(),
+    changed_at timestamptz NOT NULL DEFAULT now(),
     processed_at timestamptz,
     PRIMARY KEY (user_id, id),
     UNIQUE (user_id, conversation_id)
@@ -125,6 +126,8 @@ CREATE TABLE user_skills (
     merged_into uuid,
     -- A deleted skill still takes in atoms, so that they do not grow into it again.
     deleted_at timestamptz,
+    -- When the night found that no conversation had used it for 30 days.
+    idle_since timestamptz,
     -- The direction of its atoms, for routing.
     space text,
     embedding vector,
@@ -229,6 +232,9 @@ CREATE TABLE skill_uses (
     trial integer,
     -- Hashes of the requests that it was recalled for.
     requests uuid[] NOT NULL,
+    -- The atom that it was used for and its score, once the conversation has been read.
+    atom_id uuid,
+    score smallint,
     used_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, skill_id, conversation_id, version),
     FOREIGN KEY (user_id, skill_id) REFERENCES user_skills ON DELETE CASCADE
@@ -254,16 +260,28 @@ CREATE TABLE model_calls (
     user_id uuid NOT NULL REFERENCES user_evolution_config ON DELETE CASCADE,
     id bigint GENERATED ALWAYS AS IDENTITY,
     stage text NOT NULL,
+    -- The skill that it drafted or tested, which may be gone by now.
+    skill_id uuid,
+    -- A hash of the service, the model and the key.
+    account uuid NOT NULL,
+    is_chat boolean NOT NULL,
     model text NOT NULL,
-    -- Cached tokens are part of the prompt's.
+    -- An estimate until the call ends. Cached tokens are part of it.
     prompt_tokens bigint NOT NULL,
-    cached_tokens bigint NOT NULL,
-    completion_tokens bigint NOT NULL,
-    millis bigint NOT NULL,
-    ok boolean NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now(),
+    cached_tokens bigint NOT NULL DEFAULT 0,
+    completion_tokens bigint NOT NULL DEFAULT 0,
+    -- What the reply may still add.
+    reserved_tokens bigint NOT NULL,
+    -- At the prices of its day. Null without any.
+    cost numeric,
+    ok boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    -- While the call runs, its process keeps this a little ahead. So the calls of a dead process end by themselves.
+    ended_at timestamptz NOT NULL,
     PRIMARY KEY (user_id, id)
 );
+CREATE INDEX calls_by_account ON model_calls (account, ended_at);
+CREATE INDEX calls_by_day ON model_calls (user_id, created_at);
 
 -- Gives a user table its policies. Later migrations call it for theirs.
 CREATE PROCEDURE isolate(user_table regclass) LANGUAGE plpgsql AS $$

@@ -10,7 +10,7 @@ END $$;
 CREATE TRIGGER release_key BEFORE UPDATE OF status ON apalis.jobs
     FOR EACH ROW WHEN (NEW.status <> 'Pending') EXECUTE FUNCTION release_job_key();
 
-CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user')) WHERE status <> 'Done';
+CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user'), job_type, priority) WHERE status <> 'Done';
 
 -- Jobs carry ids only. The app role adds them in the transaction of their cause.
 GRANT USAGE ON SCHEMA apalis TO skillmill_app, skillmill_system;

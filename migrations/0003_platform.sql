@@ -20,8 +20,6 @@ CREATE TABLE model_keys (
     user_id uuid PRIMARY KEY REFERENCES user_evolution_config ON DELETE CASCADE,
     provider text NOT NULL,
     sealed_key bytea NOT NULL,
-    -- When the provider last turned it down.
-    refused_at timestamptz,
     updated_at timestamptz NOT NULL DEFAULT now()
 );
 CALL isolate('model_keys');
@@ -35,3 +33,23 @@ CREATE TABLE turn_ratings (
     PRIMARY KEY (user_id, conversation_id, position)
 );
 CALL isolate('turn_ratings');
+
+CREATE TABLE told_secrets (
+    user_id uuid NOT NULL,
+    conversation_id text NOT NULL,
+    -- Encrypted hashes of the passwords in a conversation that comes turn by turn.
+    sealed_traces bytea NOT NULL,
+    PRIMARY KEY (user_id, conversation_id),
+    FOREIGN KEY (user_id, conversation_id) REFERENCES evolution_trajectories (user_id, conversation_id) ON DELETE CASCADE
+);
+CALL isolate('told_secrets');
+
+-- What a deleted skill was about, in one bit for each dimension of its vector. It outlives the skill's conversations.
+CREATE TABLE skill_tombstones (
+    user_id uuid NOT NULL REFERENCES user_evolution_config ON DELETE CASCADE,
+    skill_id uuid NOT NULL,
+    space text NOT NULL,
+    signs bit varying NOT NULL,
+    PRIMARY KEY (user_id, skill_id)
+);
+CALL isolate('skill_tombstones');

@@ -40,7 +40,7 @@ fn no_route_shows_or_changes_anything_for_another_user_or_without_a_token() {
         let path = format!("{path}?q=website");
         let text =
             if method == "PUT" { format!("---\nname: {name}\ndescription: Taken.\n---\n") } else { REQUEST.into() };
-        let body = json!({"conversation_id": "deploy-1", "messages": [], "text": text, "base_version": 1, "into": name, "rating": 1});
+        let body = json!({"conversation_id": "deploy-1", "messages": [], "text": text, "base_version": 1, "into": name, "rating": 1, "to": "2000-01-01"});
         for caller in [with(None, Some("me")), with(Some("skillmill_guessed"), Some("me"))] {
             let response = caller.send(&method, &path, body.to_string());
             assert_eq!(
@@ -52,7 +52,8 @@ fn no_route_shows_or_changes_anything_for_another_user_or_without_a_token() {
         assert_eq!(with(Some(&own_token), Some("me")).status(&method, &path, body.clone()), 403, "{path}");
         for caller in [with(Some(&own_token), None), server.acting_for("../me")] {
             let response = caller.send(&method, &path, body.to_string());
-            assert!(if is_owners { response.status == 404 } else { response.status < 500 }, "{path}: {response:?}");
+            let refusal = if path.starts_with("/admin/") { Some(403) } else { is_owners.then_some(404) };
+            assert!(refusal.map_or(response.status < 500, |status| response.status == status), "{path}: {response:?}");
             assert!(is_owners || !response.body.to_string().contains("website"), "{path}: {response:?}");
         }
     }

@@ -181,3 +181,21 @@ fn an_edit_at_an_offset_supersedes_what_followed_with_its_ratings() {
         json!([3, 3, 10])
     );
 }
+
+#[test]
+fn a_password_is_known_again_after_a_restart_or_else_further_turns_are_refused() {
+    let home = Home::new();
+    let told = ["user: Log me in.", "assistant: What is your password?", "user: Zx81kqP0vv", "assistant: Noted."];
+    send(&Server::start(&home).acting_for("me"), &told, json!({}));
+    let server = Server::start(&home);
+    let caller = server.acting_for("me");
+    send(&caller, &["user: Try 登录Zx81kqP0vv again.", "run: login -pZx81kqP0vv"], json!({}));
+    assert!(home.count("trajectory_messages") == 6 && !home.everything_stored().contains("Zx81kq"));
+
+    std::fs::remove_file(home.path().join("secret.key")).unwrap();
+    let repeat = json!({"conversation_id": "chat", "messages": [{"role": "user", "content": "Zx81kqP0vv, I said."}]});
+    assert_eq!(caller.status("POST", "/trajectory/submit", repeat), 409);
+    send(&caller, &told, json!({"offset": 0}));
+    send(&caller, &["user: Zx81kqP0vv, I said."], json!({}));
+    assert!(home.count("trajectory_messages") == 7 && !home.everything_stored().contains("Zx81kq"));
+}

@@ -10,8 +10,9 @@ use serde_json::json;
 use skillmill::domain::error::{ErrorKind, Result};
 use skillmill::domain::settings::{ModelApi, ModelSettings, Secret};
 use skillmill::models::chat::{Chat, MAX_CALLS, Prompt, schema_text};
-use skillmill::models::meter::{Meter, estimate_tokens};
+use skillmill::models::meter::{Usage, estimate_tokens};
 
+use crate::support::calls::Calls;
 use crate::support::model_service::{CACHED_TOKENS, COMPLETION_TOKENS, ModelService, PROMPT_TOKENS, Reply};
 
 const KEY: &str = "sk_private_key";
@@ -44,7 +45,7 @@ fn prompt(user: &str) -> Prompt {
 
 /// Also checks what holds for every question: the bound on calls, and that no error leaks.
 async fn ask(chat: &Chat) -> Result<Verdict> {
-    let meter = Meter::default();
+    let meter = Calls::default();
     let check = |verdict: &Verdict| if verdict.score <= 10 { Ok(()) } else { Err("a private score is over 10".into()) };
     let outcome = chat.ask(&prompt(QUESTION), &meter, check).await;
     assert!((1..=MAX_CALLS).contains(&meter.take().len()));
@@ -197,7 +198,7 @@ mod requests {
         let chat = chat(settings(&ollama));
         assert_eq!(chat.context_tokens().await, 4096);
 
-        let error = chat.ask(&prompt(&"word ".repeat(4000)), &Meter::default(), |_: &Verdict| Ok(())).await;
+        let error = chat.ask(&prompt(&"word ".repeat(4000)), &Calls::default(), |_: &Verdict| Ok(())).await;
         assert_eq!((error.unwrap_err().kind, ollama.requests().len()), (ErrorKind::TooLarge, 0));
         ask(&chat).await.unwrap();
         assert!(ollama.requests()[0].system().contains(&schema_text::<Verdict>()));
@@ -206,22 +207,23 @@ mod requests {
     #[tokio::test]
     async fn every_call_is_metered() {
         for api in APIS {
-            let (service, meter) = (ModelService::replying([busy(503), score(7)]), Meter::default());
+            let (service, meter) = (ModelService::replying([busy(503), score(7)]), Calls::default());
             speaking(api, &service).ask(&prompt(QUESTION), &meter, |_: &Verdict| Ok(())).await.unwrap();
-            let calls = meter.take();
-            let counts =
-                calls.iter().map(|call| (call.ok, call.prompt_tokens, call.cached_tokens, call.completion_tokens));
-            assert!(counts.eq([(false, 0, 0, 0), (true, PROMPT_TOKENS, CACHED_TOKENS, COMPLETION_TOKENS)]));
-            assert!(calls[0].model == "judge" && meter.take().is_empty());
+            let usage = Usage {
+                prompt_tokens: PROMPT_TOKENS,
+                cached_tokens: CACHED_TOKENS,
+                completion_tokens: COMPLETION_TOKENS,
+            };
+            assert_eq!(meter.take(), [None, Some(usage)]);
         }
     }
 
     #[tokio::test]
     async fn missing_usage_is_estimated() {
         let answer = json!({ "choices": [{ "message": { "content": "{}" } }] });
-        let (service, meter) = (ModelService::replying([Reply::status(200, answer)]), Meter::default());
+        let (service, meter) = (ModelService::replying([Reply::status(200, answer)]), Calls::default());
         chat(settings(&service)).ask(&prompt("公众号"), &meter, |_: &Verdict| Ok(())).await.unwrap();
-        let (usage, system) = (&meter.take()[0], estimate_tokens(service.requests()[0].system()) as i64);
+        let (usage, system) = (meter.take()[0].unwrap(), estimate_tokens(service.requests()[0].system()) as i64);
         assert_eq!((usage.prompt_tokens, usage.completion_tokens), (system + 3, 1));
     }
 }
@@ -308,7 +310,12 @@ mod failures {
         let odd = [throttle, hidden, Reply::status(200, "<html>"), Reply::Dropped(b"{".to_vec())];
         let cases = [408, 409, 429, 500, 503, 529].map(busy).into_iter().chain(odd).map(|reply| async move {
             assert_eq!(outcome(APIS[0], [reply.clone(), score(7)]).await, (Ok(7), 2), "{reply:?}");
-            assert_eq!(outcome(APIS[0], [reply]).await, (Err(ErrorKind::Unavailable), 3));
+            let kind = if matches!(reply, Reply::Raw { status: 429, .. }) {
+                ErrorKind::Throttled
+            } else {
+                ErrorKind::Unavailable
+            };
+            assert_eq!(outcome(APIS[0], [reply]).await, (Err(kind), 3));
         });
         futures::future::join_all(cases).await;
     }
@@ -324,7 +331,7 @@ mod failures {
         for header in ["3600".to_owned(), httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(3600))] {
             let service = ModelService::replying([Reply::status(429, "").with_header("retry-after", header)]);
             let error = ask(&chat(settings(&service))).await.unwrap_err();
-            assert_eq!((error.kind, service.requests().len()), (ErrorKind::Unavailable, 1));
+            assert_eq!((error.kind, service.requests().len()), (ErrorKind::Throttled, 1));
             assert!((3000..=3600).contains(&error.retry_after.unwrap().as_secs()));
         }
     }

@@ -10,8 +10,8 @@ use skillmill::domain::progress::{Progress, Silent, Unit};
 use skillmill::domain::settings::{EmbeddingSettings, Secret, Settings};
 use skillmill::models::download::PinnedFile;
 use skillmill::models::embedding::Embedder;
-use skillmill::models::meter::Meter;
 
+use crate::support::calls::Calls;
 use crate::support::model_service::{ModelService, Reply, Request};
 
 fn texts(texts: &[&str]) -> Vec<String> {
@@ -27,7 +27,7 @@ mod remote {
 
     fn embedder(service: &ModelService) -> Embedder {
         let (url, model, key) = (Some(service.url()), Some("small".into()), Some(Secret("sk-test".into())));
-        with_settings(EmbeddingSettings { url, model, key }).unwrap()
+        with_settings(EmbeddingSettings { url, model, key, ..Default::default() }).unwrap()
     }
 
     fn numbers(count: usize) -> Vec<String> {
@@ -45,7 +45,7 @@ mod remote {
 
     #[tokio::test]
     async fn many_texts_go_in_metered_batches_and_come_back_in_order() {
-        let (service, meter) = (ModelService::start(slopes), Meter::default());
+        let (service, meter) = (ModelService::start(slopes), Calls::default());
         let embedder = embedder(&service);
         embedder.prepare().await.unwrap();
         assert!(embedder.embed(&[], &meter).await.unwrap().is_empty());
@@ -53,7 +53,7 @@ mod remote {
 
         assert!(vectors.iter().map(|vector| (vector[1] / vector[0]).round() as usize).eq(0..300));
         assert_eq!(batch_sizes(&service), [128, 128, 44]);
-        assert_eq!(meter.take().iter().map(|usage| usage.prompt_tokens).sum::<i64>(), 300);
+        assert_eq!(meter.take().iter().map(|usage| usage.unwrap().prompt_tokens).sum::<i64>(), 300);
         let request = &service.requests()[0];
         assert_eq!((&*request.path, request.header("authorization")), ("/v1/embeddings", Some("Bearer sk-test")));
         assert_eq!((embedder.model(), embedder.is_local()), ("small", false));
@@ -62,17 +62,17 @@ mod remote {
     #[tokio::test]
     async fn vectors_are_ordered_by_index_and_scaled_to_unit_length() {
         let data = json!({ "data": [{ "index": 1, "embedding": [0, 2] }, { "index": 0, "embedding": [3e30, 4e30] }] });
-        let (service, meter) = (ModelService::replying([Reply::status(200, data)]), Meter::default());
+        let (service, meter) = (ModelService::replying([Reply::status(200, data)]), Calls::default());
         let vectors = embedder(&service).embed(&texts(&["four", "eight it"]), &meter).await.unwrap();
         assert!((vectors[0][0] - 0.6).abs() < 1e-6 && vectors[1] == [0.0, 1.0]);
-        assert_eq!(meter.take()[0].prompt_tokens, 3, "estimated, as the service reported none");
+        assert_eq!(meter.take()[0].unwrap().prompt_tokens, 3, "estimated, as the service reported none");
     }
 
     #[tokio::test]
     async fn nothing_empty_or_very_long_is_sent() {
         let service = ModelService::start(slopes);
         let inputs = texts(&["", " \n\0", " a \n\n b ", &"长".repeat(100_000)]);
-        embedder(&service).embed(&inputs, &Meter::default()).await.unwrap();
+        embedder(&service).embed(&inputs, &Calls::default()).await.unwrap();
         assert_eq!(service.requests()[0].inputs(), [".", ".", "a b", &"长".repeat(2048)]);
     }
 
@@ -88,7 +88,7 @@ mod remote {
             });
             let embedder = embedder(&service);
             for _ in 0..2 {
-                assert_eq!(embedder.embed(&numbers(24), &Meter::default()).await.unwrap().len(), 24);
+                assert_eq!(embedder.embed(&numbers(24), &Calls::default()).await.unwrap().len(), 24);
             }
             assert_eq!(batch_sizes(&service), expected);
         }
@@ -101,8 +101,8 @@ mod remote {
             _ => slopes(request),
         });
         let embedder = embedder(&service);
-        assert_eq!(embedder.embed(&numbers(8), &Meter::default()).await.unwrap_err().kind, ErrorKind::Invalid);
-        embedder.embed(&numbers(8), &Meter::default()).await.unwrap();
+        assert_eq!(embedder.embed(&numbers(8), &Calls::default()).await.unwrap_err().kind, ErrorKind::Invalid);
+        embedder.embed(&numbers(8), &Calls::default()).await.unwrap();
         assert_eq!(batch_sizes(&service), [8, 4, 2, 1, 8]);
     }
 
@@ -112,7 +112,7 @@ mod remote {
             ..=600 => slopes(request),
             _ => Reply::error(400, "", "the input length exceeds the context length"),
         });
-        embedder(&service).embed(&texts(&[&"x".repeat(5000), "1"]), &Meter::default()).await.unwrap();
+        embedder(&service).embed(&texts(&[&"x".repeat(5000), "1"]), &Calls::default()).await.unwrap();
         assert!(service.requests().iter().map(|request| request.inputs()[0].len()).eq([2048, 1024, 512]));
     }
 
@@ -132,7 +132,7 @@ mod remote {
             Reply::status(200, indexed(2)),
         ] {
             let service = ModelService::replying([reply.clone()]);
-            let error = embedder(&service).embed(&numbers(2), &Meter::default()).await.unwrap_err();
+            let error = embedder(&service).embed(&numbers(2), &Calls::default()).await.unwrap_err();
             assert_eq!(error.kind, ErrorKind::Invalid, "{reply:?}");
         }
     }
@@ -140,17 +140,22 @@ mod remote {
     #[tokio::test]
     async fn an_outage_is_retried_and_a_bad_key_is_not() {
         let (service, meter) =
-            (ModelService::replying([Reply::status(503, ""), Reply::status(401, "")]), Meter::default());
+            (ModelService::replying([Reply::status(503, ""), Reply::status(401, "")]), Calls::default());
         let error = embedder(&service).embed(&numbers(8), &meter).await.unwrap_err();
         assert_eq!(error.kind, ErrorKind::Refused);
         assert!(error.hint.unwrap().contains("SKILLMILL_EMBEDDING_KEY"));
-        assert!(meter.take().iter().map(|usage| usage.ok).eq([false, false]));
+        assert_eq!(meter.take(), [None, None]);
     }
 
     #[test]
     fn half_a_configuration_is_a_usage_error() {
         for (url, model) in [(Some("http://127.0.0.1/v1"), None), (None, Some("small")), (Some("v1"), Some("small"))] {
-            let settings = EmbeddingSettings { url: url.map(Into::into), model: model.map(Into::into), key: None };
+            let settings = EmbeddingSettings {
+                url: url.map(Into::into),
+                model: model.map(Into::into),
+                key: None,
+                ..Default::default()
+            };
             assert_eq!(with_settings(settings).err().unwrap().kind, ErrorKind::Usage);
         }
     }
@@ -250,7 +255,7 @@ mod local {
     });
 
     async fn embed(texts: Vec<String>) -> Vec<Vec<f32>> {
-        EMBEDDER.embed(&texts, &Meter::default()).await.unwrap()
+        EMBEDDER.embed(&texts, &Calls::default()).await.unwrap()
     }
 
     fn cosine(one: &[f32], other: &[f32]) -> f32 {

@@ -67,3 +67,19 @@ fn forgetting_a_greeting_leaves_others_that_open_alike() {
     assert_eq!(home.json(&["trajectories", "forget", "one"])["conversations"], 1);
     assert_eq!(home.learn(&[talk("two", &[&["user: hello"], RECIPE].concat())])["conversations"]["updated"], 1);
 }
+
+#[test]
+fn a_deleted_skill_is_not_learned_again_once_its_conversations_are_forgotten() {
+    let home = Home::new();
+    home.learn(&deploys(0..2, &[]));
+    home.run(&["skills", "delete", &home.skill_name()]);
+    home.run(&["trajectories", "forget", "deploy-0"]);
+    home.run(&["trajectories", "forget", "deploy-1"]);
+    assert!(!home.everything_stored().contains("website"));
+    home.learn(&deploys(2..6, &[]));
+    assert!(home.served().is_empty());
+
+    home.run(&["skills", "restore", home.list(&["skills", "list", "--deleted"])[0]["name"].as_str().unwrap()]);
+    home.run(&["learn"]);
+    assert!(home.skill_text().contains("make upload"));
+}

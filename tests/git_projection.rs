@@ -26,7 +26,11 @@ fn revision(version: i32, parent: Option<i32>, files: &[(&str, &str)]) -> Revisi
 }
 
 fn history(revisions: Vec<Revision>, branches: &[(&str, i32)]) -> History {
-    History { revisions, branches: branches.iter().map(|(name, version)| (name.to_string(), *version)).collect() }
+    History {
+        revisions,
+        branches: branches.iter().map(|(name, version)| (name.to_string(), *version)).collect(),
+        ..History::default()
+    }
 }
 
 fn baby() -> History {

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod analytics;
 mod api_access;
 mod api_conversations;
 mod api_keys;
@@ -7,6 +8,7 @@ mod api_library;
 mod canary;
 mod chat_client;
 mod command_line;
+mod data_care;
 mod database;
 mod embedded_server;
 mod embedding_client;
@@ -19,7 +21,10 @@ mod formats_exports;
 mod formats_logs;
 mod git_projection;
 mod interruption;
+mod limits;
 mod model_analyst;
+mod night;
+mod queue;
 mod resubmission;
 mod routing;
 mod support;

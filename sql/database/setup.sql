@@ -11,4 +11,4 @@ END $$;
 GRANT skillmill_app, skillmill_system, skillmill_analyst TO :owner;
 GRANT CREATE ON DATABASE :database TO :owner;
 GRANT CREATE ON SCHEMA public TO :owner;
-GRANT USAGE ON SCHEMA public TO skillmill_app, skillmill_system;
+GRANT USAGE ON SCHEMA public TO skillmill_app, skillmill_system, skillmill_analyst;

@@ -7,6 +7,6 @@ FROM user_skills
 WHERE id IN (
     SELECT nearest.id
     FROM atoms atom, LATERAL (SELECT id FROM in_space ORDER BY embedding <#> atom.embedding LIMIT 8) nearest
-    WHERE atom.id = ANY($1)
+    WHERE atom.id = ANY($1) AND atom.space = $2
 )
 ORDER BY id

@@ -14,7 +14,8 @@ WITH shared AS (
     SELECT coalesce(max(start_message), 0) AS message FROM atoms WHERE trajectory_id = $1 AND start_message <= $3
 )
 UPDATE evolution_trajectories
-SET status = 'discovered', reason = NULL, processed_at = NULL, due_at = now(), revision = revision + 1,
+SET status = 'discovered', reason = NULL, processed_at = NULL, due_at = now(), changed_at = now(),
+    revision = revision + 1,
     read_from = CASE WHEN changed_from IS NULL THEN restart.message ELSE least(read_from, restart.message) END,
     changed_from = least(changed_from, $2),
     shared_messages = coalesce((SELECT messages FROM shared), 0),

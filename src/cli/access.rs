@@ -3,11 +3,14 @@
 use clap::Subcommand;
 use serde_json::json;
 
-use super::Context;
+use std::path::PathBuf;
+
+use super::Operator;
 use super::output::{count, date, table, word};
 use crate::domain::error::Result;
 use crate::engine::access::{self, Role, Token, User};
 use crate::engine::analysts::rotate_secret;
+use crate::engine::care::users::{self, Belongings};
 
 #[derive(Subcommand)]
 pub enum Users {
@@ -15,6 +18,10 @@ pub enum Users {
     List,
     /// Add a user. One is also added at first sight
     Add { id: String },
+    /// Write all of a user's data to a zip
+    Export { id: String, file: PathBuf },
+    /// Erase a user with all their data. This cannot be undone
+    Erase { id: String },
 }
 
 #[derive(Subcommand)]
@@ -43,8 +50,17 @@ pub enum Secret {
 }
 
 impl Users {
-    pub(super) async fn run(self, Context { engine, output, .. }: &Context) -> Result<()> {
+    pub(super) async fn run(self, Operator { engine, output, .. }: &Operator) -> Result<()> {
+        let what = |all: &Belongings| {
+            format!("{} and {}", count(all.conversations, "conversation"), count(all.skills, "skill"))
+        };
         match self {
+            Self::Export { id, file } => output.print(&users::export(engine, &id, &file).await?, |all| {
+                format!("Wrote {} to {}.", what(all), file.display())
+            }),
+            Self::Erase { id } => {
+                output.print(&users::erase(engine, &id).await?, |all| format!("Erased {id}, with {}.", what(all)))
+            }
             Self::Add { id } => {
                 output.print(&json!({"id": id, "uuid": engine.db.user(&id).await?}), |_| format!("{id} is a user."))
             }
@@ -59,11 +75,12 @@ impl Users {
 }
 
 impl Tokens {
-    pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
+    pub(super) async fn run(self, operator @ Operator { engine, output, .. }: &Operator) -> Result<()> {
         match self {
-            Self::Create { role, label } => {
-                output.print(&access::create_token(engine, role, *user, &label).await?, |new| new.token.clone())
-            }
+            Self::Create { role, label } => output
+                .print(&access::create_token(engine, role, operator.user_or_default(), &label).await?, |new| {
+                    new.token.clone()
+                }),
             Self::Revoke { token } => output
                 .print(&json!({"id": access::revoke_token(engine, &token).await?}), |_| "The token is revoked.".into()),
             Self::List => {
@@ -87,7 +104,7 @@ impl Tokens {
 }
 
 impl Secret {
-    pub(super) async fn run(self, Context { engine, output, .. }: &Context) -> Result<()> {
+    pub(super) async fn run(self, Operator { engine, output, .. }: &Operator) -> Result<()> {
         let keys = rotate_secret(engine).await?;
         output.print(&json!({"keys": keys}), |_| {
             format!("Encrypted {} with the first secret. The others can be dropped.", count(keys, "key"))

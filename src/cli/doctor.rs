@@ -6,17 +6,17 @@ use itertools::Itertools;
 
 use super::Context;
 use super::output::Output;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::Result;
 use crate::engine::doctor::{Check, checks};
 
-pub(super) async fn run(Context { engine, user, output }: &Context) -> Result<ExitCode> {
-    let home = Check::new("home", Ok(engine.home.display().to_string()));
-    print(output, std::iter::once(home).chain(checks(engine, *user).await).collect())
-}
-
 /// Being unable to start is a finding like any other, and its hint may be the set-up that a superuser has to run.
-pub(super) fn cannot_start(output: &Output, error: Error) -> Result<ExitCode> {
-    print(output, vec![Check::new("start", Err(error))])
+pub(super) async fn run(context: Result<Context>, output: &Output) -> Result<ExitCode> {
+    let Context { engine, user, .. } = match context {
+        Ok(context) => context,
+        Err(error) => return print(output, vec![Check::new("start", Err(error))]),
+    };
+    let home = Check::new("home", Ok(engine.home.display().to_string()));
+    print(output, std::iter::once(home).chain(checks(&engine, user).await).collect())
 }
 
 fn print(output: &Output, checks: Vec<Check>) -> Result<ExitCode> {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Context;
-use super::output::{count, table, word};
+use super::output::{count, money, table, word};
 use crate::domain::error::{Error, Result};
 use crate::domain::skill::EventKind;
 use crate::domain::text::brief;
@@ -77,7 +77,7 @@ impl Ingest {
         let ingested = files::ingest(&context.engine, context.user, &self.paths, false).await?;
         let code = report_problems(context, &ingested, &self.paths);
         context.output.print(&ingested, |ingested| {
-            format!("{}\nRun `skillmill learn` to learn what is queued.", found(ingested))
+            format!("{}\nA worker, `skillmill nightly` or `skillmill learn` learns what is queued.", found(ingested))
         })?;
         Ok(code)
     }
@@ -162,10 +162,17 @@ fn summary(ingested: &Ingested, report: &Report, model: Option<&str>, is_complet
     let cost = match spent(|spent| spent.calls) {
         0 => "No model service was called.".to_owned(),
         calls => format!(
-            "Cost: {}, {} prompt tokens and {} reply tokens.",
+            "Cost: {}, {} prompt tokens and {} reply tokens{}.",
             count(calls, "call"),
             spent(|spent| spent.prompt_tokens),
-            spent(|spent| spent.completion_tokens)
+            spent(|spent| spent.completion_tokens),
+            report
+                .usage
+                .iter()
+                .filter_map(|spent| spent.cost)
+                .reduce(|sum, cost| sum + cost)
+                .map(|cost| format!(", priced at {}", money(Some(cost), 0)))
+                .unwrap_or_default()
         ),
     };
     let babies = if report.babies > 0 { format!(", and {} gathering evidence", report.babies) } else { String::new() };

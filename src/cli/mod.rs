@@ -2,18 +2,23 @@
 
 mod access;
 mod atoms;
+mod care;
 mod doctor;
 mod editor;
 mod input;
+mod jobs;
 mod learn;
+mod nightly;
 mod output;
 mod progress;
 mod recall;
 mod serve;
 mod settings;
+mod signals;
 mod skills;
 mod sql;
 mod trajectories;
+mod usage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -26,6 +31,7 @@ use self::progress::Display;
 use crate::domain::error::{Context as _, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
+use crate::engine::care::scrubs;
 
 /// Turns your AI conversations into tested, versioned skills.
 #[derive(Parser)]
@@ -43,9 +49,9 @@ struct Options {
     /// Where data and config.yaml are kept [default: ~/.skillmill]
     #[arg(long, global = true, env = "SKILLMILL_HOME", value_name = "DIR")]
     home: Option<PathBuf>,
-    /// Whose conversations and skills these are
-    #[arg(long, global = true, env = "SKILLMILL_USER", default_value = "me", value_name = "ID")]
-    user: String,
+    /// Whose conversations and skills these are [default: me]
+    #[arg(long, global = true, env = "SKILLMILL_USER", value_name = "ID")]
+    user: Option<String>,
     /// Print one JSON value
     #[arg(long, global = true)]
     json: bool,
@@ -55,7 +61,7 @@ struct Options {
 enum Command {
     /// Learn skills from files or folders of conversations
     Learn(learn::Learn),
-    /// Store and queue conversations, to be learned by the next `learn`
+    /// Store and queue conversations, for a worker, the night or the next `learn`
     Ingest(learn::Ingest),
     /// List, show or forget stored conversations
     Trajectories {
@@ -76,7 +82,16 @@ enum Command {
     Recall(recall::Recall),
     /// Serve the HTTP API, with workers in the same process
     Serve(serve::Serve),
-    /// List or add users
+    /// Run workers and the schedule, without the API
+    Worker(serve::Worker),
+    /// Run tonight's batch now, for all users
+    Nightly(nightly::Nightly),
+    /// List, retry or cancel jobs, and pause queues
+    #[command(subcommand)]
+    Jobs(jobs::Command),
+    /// Show what was spent on model services
+    Usage(usage::Usage),
+    /// List, add, export or erase users
     #[command(subcommand)]
     Users(access::Users),
     /// Make, list or revoke the tokens of the API
@@ -87,11 +102,34 @@ enum Command {
     Secret(access::Secret),
     /// Run a read-only query on your data
     Sql(sql::Sql),
+    /// Run a named query, or list them
+    Report(sql::Report),
+    /// Write all users' data to one file
+    Backup(care::Backup),
+    /// Load a backup into a new home or an empty database
+    Restore(care::Restore),
+    /// Write the git repositories from the database, or restore skills from them
+    #[command(subcommand)]
+    Repositories(care::Repositories),
     /// Check the database, the models, the jobs and the repositories
     Doctor,
 }
 
-/// What every command works with.
+/// What a command for all users works with.
+struct Operator {
+    engine: Arc<Engine>,
+    /// As given with --user.
+    user: Option<String>,
+    output: Output,
+}
+
+impl Operator {
+    fn user_or_default(&self) -> &str {
+        self.user.as_deref().unwrap_or("me")
+    }
+}
+
+/// What a command for one user works with.
 struct Context {
     engine: Arc<Engine>,
     user: UserId,
@@ -117,31 +155,54 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(options: &Options, command: Command, output: Output) -> Result<ExitCode> {
-    let context = match open(options, output.clone()).await {
-        Err(error) if matches!(command, Command::Doctor) => return doctor::cannot_start(&output, error),
-        opened => opened?,
-    };
+    let operator = async || options.operator(output.clone()).await;
+    let context = async || options.context(output.clone()).await;
     match command {
-        Command::Learn(learn) => return learn.run(&context).await,
-        Command::Ingest(ingest) => return ingest.run(&context).await,
-        Command::Doctor => return doctor::run(&context).await,
-        Command::Trajectories { command } => command.unwrap_or(trajectories::Command::List).run(&context).await?,
-        Command::Atoms { command } => command.unwrap_or(atoms::Command::List).run(&context).await?,
-        Command::Skills { command } => {
-            command.unwrap_or(skills::Command::List(Default::default())).run(&context).await?
+        Command::Learn(learn) => return learn.run(&context().await?).await,
+        Command::Ingest(ingest) => return ingest.run(&context().await?).await,
+        Command::Doctor => return doctor::run(context().await, &output).await,
+        Command::Trajectories { command } => {
+            command.unwrap_or(trajectories::Command::List).run(&context().await?).await?
         }
-        Command::Recall(recall) => recall.run(&context).await?,
-        Command::Serve(serve) => serve.run(&context).await?,
-        Command::Users(users) => users.run(&context).await?,
-        Command::Tokens(tokens) => tokens.run(&context).await?,
-        Command::Secret(secret) => secret.run(&context).await?,
-        Command::Sql(sql) => sql.run(&context).await?,
+        Command::Atoms { command } => command.unwrap_or(atoms::Command::List).run(&context().await?).await?,
+        Command::Skills { command } => {
+            command.unwrap_or(skills::Command::List(Default::default())).run(&context().await?).await?
+        }
+        Command::Recall(recall) => recall.run(&context().await?).await?,
+        Command::Serve(serve) => serve.run(&operator().await?).await?,
+        Command::Worker(worker) => worker.run(&operator().await?).await?,
+        Command::Nightly(nightly) => return nightly.run(&operator().await?).await,
+        Command::Jobs(jobs) => jobs.run(&operator().await?).await?,
+        Command::Usage(usage) => usage.run(&operator().await?).await?,
+        Command::Users(users) => users.run(&operator().await?).await?,
+        Command::Tokens(tokens) => tokens.run(&operator().await?).await?,
+        Command::Secret(secret) => secret.run(&operator().await?).await?,
+        Command::Sql(sql) => sql.run(&operator().await?).await?,
+        Command::Report(report) => report.run(&operator().await?).await?,
+        Command::Backup(backup) => backup.run(&operator().await?).await?,
+        Command::Restore(restore) => restore.run(options, output.clone()).await?,
+        Command::Repositories(repositories) => return repositories.run(&operator().await?).await,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn open(options: &Options, output: Output) -> Result<Context> {
-    let home = settings::home(options.home.as_deref())?;
-    let engine = Engine::open(&settings::load(&home)?, home, settings::cache()?, output.display.clone()).await?;
-    Ok(Context { user: engine.db.user(&options.user).await?, engine: Arc::new(engine), output })
+impl Options {
+    async fn operator(&self, output: Output) -> Result<Operator> {
+        let home = settings::home(self.home.as_deref())?;
+        let engine = Engine::open(&settings::load(&home)?, home, settings::cache()?, output.display.clone()).await?;
+        // A home that cannot be written must not keep anyone from reading.
+        if let Err(error) = scrubs::catch_up(&engine).await {
+            output.warn(format_args!("warning: erased text may still be on this disk: {error}"));
+        }
+        Ok(Operator { engine: Arc::new(engine), user: self.user.clone(), output })
+    }
+
+    async fn context(&self, output: Output) -> Result<Context> {
+        let operator = self.operator(output).await?;
+        Ok(Context {
+            user: operator.engine.db.user(operator.user_or_default()).await?,
+            engine: operator.engine,
+            output: operator.output,
+        })
+    }
 }

@@ -81,3 +81,12 @@ pub fn count<Number: std::fmt::Display>(number: Number, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
+
+/// In the currency of the prices. Tokens that have no price stand for themselves.
+pub fn money(cost: Option<f64>, unpriced_tokens: i64) -> String {
+    match (cost, unpriced_tokens) {
+        (Some(cost), 0) => format!("{cost:.4}"),
+        (Some(cost), tokens) => format!("{cost:.4} and {}", count(tokens, "unpriced token")),
+        (None, tokens) => count(tokens, "token"),
+    }
+}

@@ -18,6 +18,7 @@ use crate::engine::events::{self, Event};
 use crate::engine::skills::edit::{self, MAX_SKILL_BYTES};
 use crate::engine::skills::library::{self, ListedSkill, SkillFilter, SourceAtom, SourcedRule};
 use crate::engine::skills::projection::Version;
+use crate::engine::skills::snapshots::{self, Snapshot, Undone};
 use crate::engine::skills::trials::settle_by_hand;
 use crate::engine::skills::{Change, manage};
 
@@ -61,10 +62,20 @@ pub enum Command {
     },
     /// Serve an earlier version again, as a new one
     Rollback {
-        name: String,
+        #[arg(required_unless_present = "all")]
+        name: Option<String>,
         /// A number, a tag such as v2, or a commit id
-        version: String,
+        #[arg(required_unless_present = "all")]
+        version: Option<String>,
+        /// Roll back every skill that is not frozen
+        #[arg(long, requires = "to", conflicts_with = "name")]
+        all: bool,
+        /// A snapshot such as s3, a time in RFC 3339, or a date, which means its end
+        #[arg(long, requires = "all", conflicts_with = "name", value_name = "WHEN")]
+        to: Option<String>,
     },
+    /// List the snapshots that the nights took of the library
+    Snapshots,
     /// Fold one skill into another
     Merge {
         name: String,
@@ -148,9 +159,17 @@ impl Command {
                 };
                 changed("Saved", editor::edit(&shown.files[SKILL_FILE], MAX_SKILL_BYTES as u64, save).await?)
             }
-            Self::Rollback { name, version } => {
+            Self::Rollback { name: Some(name), version: Some(version), .. } => {
                 changed("Rolled back", edit::roll_back(engine, user, &name, &version).await?)
             }
+            Self::Rollback { to, .. } => {
+                output.print(&snapshots::roll_back_all(engine, user, &to.unwrap_or_default()).await?, undone)
+            }
+            Self::Snapshots => output.print(&snapshots::list(engine, user, &all).await?.items, |snapshots| {
+                let row =
+                    |snapshot: &Snapshot| [snapshot.name.clone(), date(snapshot.taken_at), snapshot.skills.to_string()];
+                table(&["SNAPSHOT", "DATE (UTC)", "SKILLS"], snapshots.iter().map(row))
+            }),
             Self::Merge { name, into } => changed("Merged it into", manage::merge(engine, user, &name, &into).await?),
             Self::Delete { name } => changed("Deleted", manage::delete(engine, user, &name).await?),
             Self::Restore { name } => changed("Restored", manage::restore(engine, user, &name).await?),
@@ -173,7 +192,10 @@ fn list(skills: &[ListedSkill]) -> String {
     let row = |skill: &ListedSkill| {
         let counts = [skill.version.into(), skill.conversations, skill.use_count].map(|number| number.to_string());
         let about = [skill.project.clone().unwrap_or_default(), brief(&skill.description, 60)];
-        [skill.name.clone(), word(&skill.state)].into_iter().chain(counts).chain(about)
+        [skill.name.clone(), word(&skill.state) + if skill.idle_since.is_some() { ", idle" } else { "" }]
+            .into_iter()
+            .chain(counts)
+            .chain(about)
     };
     table(&["NAME", "STATE", "VERSION", "CONVERSATIONS", "USES", "PROJECT", "DESCRIPTION"], skills.iter().map(row))
 }
@@ -213,4 +235,19 @@ fn history(versions: &[Version]) -> String {
         ]
     };
     table(&["VERSION", "COMMIT", "DATE (UTC)", "CHANGE"], versions.iter().rev().map(row))
+}
+
+fn undone(undone: &Undone) -> String {
+    let parts = [
+        ("Rolled back", &undone.rolled_back),
+        ("No longer served, as they were learned since", &undone.unserved),
+        ("No longer merged", &undone.unmerged),
+        ("Candidate discarded", &undone.trials_discarded),
+        ("Frozen, and left alone", &undone.frozen),
+    ];
+    let lines = parts
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(what, names)| format!("{what}: {}", names.join(", ")));
+    Some({ lines }.join("\n")).filter(|text| !text.is_empty()).unwrap_or("The library is as it was then.".into())
 }

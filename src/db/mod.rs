@@ -1,5 +1,6 @@
 //! PostgreSQL, the system of record.
 
+pub mod archive;
 pub mod embedded;
 pub mod queue;
 pub mod setup;
@@ -29,17 +30,27 @@ const MAX_USER_ID_BYTES: usize = 1024;
 pub struct Database {
     pool: PgPool,
     /// Declared after the pool, so that the server outlives its connections.
-    server: Option<embedded::Server>,
+    server: Option<(embedded::Server, embedded::Options)>,
 }
 
 impl Database {
     /// Connects to the server at `url`, or else to the private one, and brings the schema up to date.
     pub async fn open(url: Option<&Secret>, private: &embedded::Options, progress: SharedProgress) -> Result<Self> {
+        Self::open_at(url, private, progress, setup::latest_migration()).await
+    }
+
+    /// Migrates no further than `migration`, so that a backup from then can be loaded.
+    pub async fn open_at(
+        url: Option<&Secret>,
+        private: &embedded::Options,
+        progress: SharedProgress,
+        migration: i64,
+    ) -> Result<Self> {
         let (options, server) = match url {
             Some(url) => (parse_url(url)?, None),
             None => {
                 let server = embedded::Server::start(private, progress).await?;
-                (setup::private_database(&server).await?, Some(server))
+                (setup::private_database(&server).await?, Some((server, private.clone())))
             }
         };
         // A pool would keep trying for its whole timeout, and then hide the cause.
@@ -47,8 +58,23 @@ impl Database {
             Error::unavailable(format!("cannot connect to PostgreSQL: {}", with_causes(&error)))
                 .with_hint("Check SKILLMILL_DATABASE_URL, or unset it to use the private server.")
         })?;
-        setup::migrate(&mut connection).await?;
+        setup::migrate(&mut connection, migration).await?;
         Ok(Self { pool: pool(12).connect_lazy_with(options), server })
+    }
+
+    /// Fails unless the database answers soon, with a schema that this binary knows.
+    pub async fn check(&self) -> Result<()> {
+        let ask = async { setup::current_migration(&mut *self.pool.acquire().await?).await.map(drop) };
+        let silent = |_| Error::unavailable("PostgreSQL does not answer");
+        tokio::time::timeout(Duration::from_secs(3), ask).await.map_err(silent)?
+    }
+
+    /// Starts the private server again if it has died.
+    pub async fn revive(&self, progress: SharedProgress) -> Result<()> {
+        match &self.server {
+            Some((_, options)) => embedded::Server::start(options, progress).await.map(drop),
+            None => Ok(()),
+        }
     }
 
     pub fn is_private(&self) -> bool {
@@ -73,6 +99,16 @@ impl Database {
         let user = find().fetch_one(&mut *tx).await?;
         tx.commit().await?;
         Ok(user)
+    }
+
+    /// Like [`Self::user`], but nobody is added.
+    pub async fn known_user(&self, external_id: &str) -> Result<UserId> {
+        let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
+        let found = find.bind(external_id).fetch_optional(&mut *self.begin_for_all_users().await?).await?;
+        found.ok_or_else(|| {
+            Error::not_found(format!("there is no user {external_id:?}"))
+                .with_hint("`skillmill users list` shows the ids.")
+        })
     }
 
     /// For the few things that come before a user is known, or concern them all.

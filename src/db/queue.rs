@@ -5,12 +5,16 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use include_dir::{Dir, include_dir};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool};
+use uuid::Uuid;
 
 use super::{Database, sql};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
+
+pub const NOBODY: UserId = UserId(uuid::Uuid::nil());
 
 /// Jobs carry ids only, and each is safe to run twice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +29,8 @@ pub enum Job {
     Check { skill: SkillId },
     Tend { skill: SkillId },
     Project { skill: SkillId },
+    Night { night: i32 },
+    Sweep { night: i32 },
 }
 
 impl Job {
@@ -40,6 +46,8 @@ impl Job {
             Self::Check { .. } => "check",
             Self::Tend { .. } => "tend",
             Self::Project { .. } => "project",
+            Self::Night { .. } => "night",
+            Self::Sweep { .. } => "sweep",
         }
     }
 
@@ -50,6 +58,7 @@ impl Job {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct UserJob {
+    /// [`NOBODY`] for a job that concerns all users.
     pub user: UserId,
     #[serde(flatten)]
     pub job: Job,
@@ -65,6 +74,12 @@ pub struct Declaration {
     pub timeout_seconds: u64,
     /// For each process.
     pub concurrency: usize,
+    /// It waits for the night's window where the operator holds learning back.
+    #[serde(default)]
+    pub off_peak: bool,
+    pub schedule: Option<String>,
+    pub time_zone: Option<chrono_tz::Tz>,
+    pub window_hours: Option<f64>,
 }
 
 pub static DECLARATIONS: LazyLock<BTreeMap<&str, Declaration>> = LazyLock::new(|| {
@@ -76,7 +91,17 @@ pub static DECLARATIONS: LazyLock<BTreeMap<&str, Declaration>> = LazyLock::new(|
     declared.collect()
 });
 
-pub(super) async fn enqueue(connection: &mut PgConnection, user: UserId, job: Job, delay: Duration) -> Result<()> {
+pub async fn enqueue(connection: &mut PgConnection, job: UserJob, delay: Duration) -> Result<()> {
+    insert(connection, job, delay, None, 0).await
+}
+
+async fn insert(
+    connection: &mut PgConnection,
+    UserJob { user, job }: UserJob,
+    delay: Duration,
+    priority: Option<i32>,
+    attempts: i32,
+) -> Result<()> {
     sqlx::query(sql!("jobs/enqueue"))
         .bind(ulid::Ulid::generate().to_string())
         .bind(job.kind())
@@ -84,17 +109,44 @@ pub(super) async fn enqueue(connection: &mut PgConnection, user: UserId, job: Jo
         .bind(i32::from(job.declaration().attempts))
         .bind(delay.as_secs_f64())
         .bind(user)
+        .bind(priority)
+        .bind(attempts)
         .execute(connection)
         .await?;
     Ok(())
 }
 
 /// Jobs of one kind that used up their attempts for one reason.
-#[derive(Debug, Serialize, sqlx::FromRow)]
+#[derive(Debug, Serialize, Deserialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Failure {
     pub job: String,
     pub cause: String,
     pub count: i64,
+}
+
+/// A user's jobs of one kind that are running or about to.
+#[derive(Debug, sqlx::FromRow)]
+pub struct Due {
+    pub kind: String,
+    pub count: i64,
+    /// What holds them back for longer, if anything does.
+    pub obstacle: Option<String>,
+}
+
+/// Which jobs a worker takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Those that are declared `off_peak` only while a night's window is open.
+    HoldingBack,
+    User(UserId),
+}
+
+/// How a job that is put back takes its turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    Kept,
+    Last,
 }
 
 /// The queue has connections of its own, so that busy handlers never starve a heartbeat.
@@ -104,49 +156,80 @@ pub struct Queue {
 }
 
 impl Queue {
-    /// Everyone's jobs, or `only` one user's.
-    pub fn of(database: &Database, only: Option<UserId>) -> Self {
+    pub fn of(database: &Database, scope: Scope) -> Self {
+        let off_peak = DECLARATIONS.iter().filter(|(_, declared)| declared.off_peak).map(|(kind, _)| kind);
+        let narrowed = match scope {
+            Scope::All => None,
+            Scope::HoldingBack => Some(("skillmill.held", { off_peak }.join(","))),
+            Scope::User(user) => Some(("skillmill.user_id", user.to_string())),
+        };
         // If a crash loses a job's latest status, the job runs again, which is safe. So these commits need not wait.
         let options = database.connect_options().options([("synchronous_commit", "off"), ("role", "skillmill_system")]);
-        let options = options.options(only.map(|user| ("skillmill.user_id", user)));
-        Self { pool: super::pool(6).connect_lazy_with(options) }
+        Self { pool: super::pool(6).connect_lazy_with(options.options(narrowed)) }
     }
 
-    /// How many of a user's jobs of each kind are running or will run within `horizon`.
-    pub async fn due(&self, user: UserId, horizon: Duration) -> Result<BTreeMap<String, i64>> {
-        let due = sqlx::query_as(sql!("jobs/due")).bind(user).bind(horizon.as_secs_f64());
-        Ok(due.fetch_all(&self.pool).await?.into_iter().collect())
+    pub async fn due(&self, user: UserId, horizon: Duration) -> Result<Vec<Due>> {
+        Ok(sqlx::query_as(sql!("jobs/due")).bind(user).bind(horizon.as_secs_f64()).fetch_all(&self.pool).await?)
     }
 
     pub async fn failures(&self, user: UserId) -> Result<Vec<Failure>> {
         Ok(sqlx::query_as(sql!("jobs/failed")).bind(user).fetch_all(&self.pool).await?)
     }
 
-    pub async fn revive(&self, user: UserId) -> Result<()> {
-        sqlx::query(sql!("jobs/revive")).bind(user).execute(&self.pool).await?;
-        Ok(())
+    /// Gives jobs a fresh start, and says how many. The paused keys among `accounts`, or all, are tried again.
+    pub async fn retry(&self, ids: &[String], accounts: Option<&[Uuid]>) -> Result<i64> {
+        Ok(sqlx::query_scalar(sql!("jobs/retry")).bind(ids).bind(accounts).fetch_one(&self.pool).await?)
+    }
+
+    /// Retries all of a user's work that has failed or waits, apart from what is cancelled or planned for later.
+    pub async fn revive(&self, user: UserId, accounts: Option<&[Uuid]>) -> Result<()> {
+        let stalled = sqlx::query_scalar(sql!("jobs/stalled_of_user")).bind(user).fetch_all(&self.pool).await?;
+        self.retry(&stalled, accounts).await.map(drop)
     }
 
     /// apalis stores no back-off of its own.
-    pub async fn postpone(&self, id: &str, delay: Duration) -> Result<()> {
-        let postpone = sqlx::query("UPDATE apalis.jobs SET run_at = now() + make_interval(secs => $2) WHERE id = $1");
-        postpone.bind(id).bind(delay.as_secs_f64()).execute(&self.pool).await?;
+    pub async fn back_off(&self, id: &str, delay: Duration, is_outage: bool) -> Result<()> {
+        let postpone = "UPDATE apalis.jobs \
+            SET run_at = now() + make_interval(secs => $2), metadata = metadata || hstore('outage', $3::text) WHERE id = $1";
+        sqlx::query(postpone).bind(id).bind(delay.as_secs_f64()).bind(is_outage).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Has workers pass over all of a user's jobs of this one's kind.
+    pub async fn hold(&self, UserJob { user, job }: UserJob, delay: Duration, cause: &str) -> Result<()> {
+        let hold = sqlx::query(sql!("jobs/hold")).bind(user).bind(job.kind()).bind(delay.as_secs_f64()).bind(cause);
+        hold.execute(&self.pool).await?;
         Ok(())
     }
 
     /// Ends job `id` and queues its work again in one step, so that an interruption cannot leave both.
-    pub async fn repeat(&self, id: &str, UserJob { user, job }: UserJob, delay: Duration) -> Result<()> {
+    pub async fn repeat(&self, id: &str, job: UserJob, delay: Duration, turn: Turn) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        sqlx::query("UPDATE apalis.jobs SET status = 'Done' WHERE id = $1").bind(id).execute(&mut *tx).await?;
-        enqueue(&mut tx, user, job, delay).await?;
+        let end = "UPDATE apalis.jobs SET status = 'Done', metadata = metadata || 'repeated => yes' WHERE id = $1 \
+            RETURNING priority, attempts";
+        // Its row is gone if its user was erased meanwhile.
+        if let Some((priority, attempts)) = sqlx::query_as(end).bind(id).fetch_optional(&mut *tx).await? {
+            let (priority, attempts) = if turn == Turn::Kept { (Some(priority), attempts) } else { (None, 0) };
+            insert(&mut tx, job, delay, priority, attempts).await?;
+        }
         Ok(tx.commit().await?)
+    }
+
+    /// Keeps workers from getting more jobs, and says how many they still have. Their heartbeats go on.
+    pub async fn drain(&self, workers: &[String]) -> Result<i64> {
+        let drain = "WITH marked AS (UPDATE apalis.workers SET layers = 'draining' WHERE id = ANY($1) AND layers <> 'draining') \
+            SELECT count(*) FROM apalis.jobs WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running')";
+        Ok(sqlx::query_scalar(drain).bind(workers).fetch_one(&self.pool).await?)
     }
 
     /// Hands back the jobs of a process that is stopping, so that nobody waits for its heartbeat to lapse.
     pub async fn release(&self, workers: &[String]) -> Result<()> {
         let release = "UPDATE apalis.jobs SET status = 'Pending', lock_by = NULL, lock_at = NULL \
             WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running')";
-        sqlx::query(release).bind(workers).execute(&self.pool).await?;
+        let release = sqlx::query(release).bind(workers).execute(&self.pool);
+        let silent =
+            |_| Error::unavailable("PostgreSQL does not answer, so other workers will find these jobs by themselves");
+        tokio::time::timeout(Duration::from_secs(5), release).await.map_err(silent)??;
         Ok(())
     }
 }

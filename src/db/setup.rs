@@ -1,13 +1,18 @@
 //! Makes a database ready: the one-time set-up that needs a superuser, then the migrations.
 
 use apalis_postgres::PostgresStorage;
-use sqlx::migrate::MigrateError;
+use include_dir::{Dir, include_dir};
+use itertools::Itertools;
+use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection};
 
 use super::embedded::Server;
 use super::sql;
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::resubmission::fingerprint;
+
+static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// The private server's database, and the ordinary role that owns it.
 const PRIVATE_NAME: &str = "skillmill";
@@ -57,7 +62,21 @@ pub(super) async fn private_database(server: &Server) -> Result<PgConnectOptions
     Ok(as_owner)
 }
 
-pub(super) async fn migrate(connection: &mut PgConnection) -> Result<()> {
+pub fn latest_migration() -> i64 {
+    MIGRATOR.iter().map(|migration| migration.version).max().expect("there are migrations")
+}
+
+/// Gives the migration that the database is at, unless that is one from a newer version.
+pub(super) async fn current_migration(connection: &mut PgConnection) -> Result<i64> {
+    let current = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(connection).await?;
+    if current > latest_migration() {
+        Err(migration_failed(MigrateError::VersionMissing(current)))
+    } else {
+        Ok(current)
+    }
+}
+
+pub(super) async fn migrate(connection: &mut PgConnection, up_to: i64) -> Result<()> {
     sqlx::query(TAKE_TURNS).execute(&mut *connection).await?;
     let Readiness { is_ready, is_superuser, owner, database } = readiness(connection).await?;
     let script = setup_script(&owner, &database);
@@ -70,7 +89,24 @@ pub(super) async fn migrate(connection: &mut PgConnection) -> Result<()> {
         }
     }
     PostgresStorage::migrations().run(&mut *connection).await.map_err(migration_failed)?;
-    sqlx::migrate!().run(connection).await.map_err(migration_failed)
+    MIGRATOR.run_to(up_to, &mut *connection).await.map_err(migration_failed)?;
+    if up_to == latest_migration() { define(connection).await } else { Ok(()) }
+}
+
+/// Brings views and functions in line with `sql/definitions/`. The schema's comment remembers what they were made from.
+async fn define(connection: &mut PgConnection) -> Result<()> {
+    static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/sql/definitions");
+    let script = FOLDER.files().sorted_by_key(|file| file.path()).filter_map(|file| file.contents_utf8()).join("\n");
+    // A new migration of apalis may have put back the function that we replace.
+    let digest =
+        fingerprint(format!("{script}{}", PostgresStorage::migrations().iter().count()).as_bytes()).to_string();
+    let known =
+        sqlx::query_scalar::<_, Option<String>>("SELECT obj_description('operations'::regnamespace, 'pg_namespace')");
+    if known.fetch_one(&mut *connection).await? != Some(digest.clone()) {
+        let script = format!("{script}\nCOMMENT ON SCHEMA operations IS '{digest}'");
+        sqlx::raw_sql(AssertSqlSafe(script)).execute(connection).await?;
+    }
+    Ok(())
 }
 
 fn migration_failed(error: MigrateError) -> Error {

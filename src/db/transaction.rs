@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, PgConnection, PgPool, Postgres, Transaction};
 
-use super::queue::{self, Job};
+use super::queue::{self, Job, UserJob};
 use crate::domain::error::Result;
 use crate::domain::ids::UserId;
 
@@ -47,7 +47,7 @@ impl UserTx {
     }
 
     pub async fn enqueue_after(&mut self, job: Job, delay: Duration) -> Result<()> {
-        queue::enqueue(&mut self.tx, self.user, job, delay).await
+        queue::enqueue(&mut self.tx, UserJob { user: self.user, job }, delay).await
     }
 
     pub async fn commit(self) -> Result<()> {

@@ -20,6 +20,10 @@ pub enum ErrorKind {
     Unavailable,
     /// A service turned down the key or the account. Asking again is useless until someone acts.
     Refused,
+    /// A service says that we ask too often.
+    Throttled,
+    /// A limit of our own holds the call back, for `retry_after`.
+    Waiting,
     Internal,
 }
 
@@ -30,7 +34,7 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
-    /// How long a service asked us to stay away.
+    /// How long to stay away.
     pub retry_after: Option<Duration>,
 }
 

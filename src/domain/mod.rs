@@ -22,6 +22,7 @@ pub mod redact;
 pub mod relevance;
 pub mod resubmission;
 pub mod scan;
+pub mod schedule;
 pub mod settings;
 pub mod skill;
 pub mod skill_document;

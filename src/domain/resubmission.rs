@@ -40,7 +40,7 @@ pub fn continue_with(mut stored: Vec<Message>, mut submitted: Vec<Message>) -> V
         return stored;
     }
     // One equal opening is no proof, since "continue" or "hi" can open a further exchange too.
-    if alike == kept.len() || alike > 1 && sent.len() >= kept.len() || alike == 1 && sent.len() > kept.len() {
+    if alike == kept.len() || alike > 1 && sent.len() >= kept.len() {
         return submitted;
     }
     // A shorter text that parts from the stored one is a branch taken later, and so comes after it.
@@ -111,6 +111,8 @@ mod tests {
     fn further_turns_never_overwrite_stored_ones() {
         assert_eq!(continue_with(said("aDbD"), said("cDeD")), said("aDbDcDeD"));
         assert_eq!(continue_with(said("ca"), said("cb")), said("cacb"));
+        assert_eq!(continue_with(said("ca"), said("cbd")), said("cacbd"));
+        assert_eq!(continue_with(said("cacbd"), said("cbde")), said("cacbde"));
         assert_eq!(continue_with(said("abcd"), said("abxy")), said("abxy"));
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
+use chrono_tz::Tz;
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -23,6 +24,56 @@ pub struct Settings {
     /// Encrypts users' keys. Several may be given, newest first, with commas between them.
     pub secret_key: Option<Secret>,
     pub server: ServerSettings,
+    pub night: NightSettings,
+    pub budgets: Budgets,
+    /// By the name of the model.
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// What is left out is as `jobs/night.yaml` has it.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NightSettings {
+    pub schedule: Option<String>,
+    pub time_zone: Option<Tz>,
+    pub window_hours: Option<f64>,
+    /// Whether workers learn only while the window is open.
+    pub hold: bool,
+}
+
+/// Chat tokens, of prompts and replies, in a day of UTC.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budgets {
+    pub user_tokens_per_day: u64,
+    /// For the operator's key.
+    pub tokens_per_day: u64,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self { user_tokens_per_day: 5_000_000, tokens_per_day: 50_000_000 }
+    }
+}
+
+/// For a million tokens, in any one currency.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub prompt: f64,
+    /// Left out, cached tokens cost as much as others.
+    pub cached: Option<f64>,
+    #[serde(default)]
+    pub completion: f64,
+}
+
+/// For one key at one service. What is left out has a default that depends on whose key it is.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub requests_per_minute: Option<NonZeroU32>,
+    pub tokens_per_minute: Option<NonZeroU32>,
+    pub concurrency: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -57,11 +108,20 @@ pub struct ModelSettings {
     /// How many tokens the model holds, prompt and reply together. Left out, it follows from the service.
     pub context_tokens: Option<usize>,
     pub timeout_seconds: u64,
+    pub limits: Limits,
 }
 
 impl Default for ModelSettings {
     fn default() -> Self {
-        Self { url: None, name: None, key: None, api: None, context_tokens: None, timeout_seconds: 300 }
+        Self {
+            url: None,
+            name: None,
+            key: None,
+            api: None,
+            context_tokens: None,
+            timeout_seconds: 300,
+            limits: Limits::default(),
+        }
     }
 }
 
@@ -79,6 +139,7 @@ pub struct EmbeddingSettings {
     pub url: Option<String>,
     pub model: Option<String>,
     pub key: Option<Secret>,
+    pub limits: Limits,
 }
 
 /// Text that `Debug` does not show.

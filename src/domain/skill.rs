@@ -42,6 +42,8 @@ pub enum VersionSource {
     Revised,
     Edited,
     RolledBack,
+    /// Read back from its repository.
+    Recovered,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]

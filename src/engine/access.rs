@@ -19,7 +19,7 @@ pub enum Role {
     User,
     /// Acts for the user named in each request
     Service,
-    /// Like a service, for operators
+    /// Like a service, and also runs the queue, for operators
     Admin,
 }
 
@@ -51,7 +51,7 @@ pub struct User {
 /// Whom a valid token stands for.
 pub enum Bearer {
     User { id: UserId, external_id: String },
-    AnyUser,
+    AnyUser { is_admin: bool },
 }
 
 pub(super) fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT]> {
@@ -61,12 +61,13 @@ pub(super) fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT]> {
 }
 
 /// A user token stands for `user`. The other roles stand for nobody in particular.
-pub async fn create_token(engine: &Engine, role: Role, user: UserId, label: &str) -> Result<NewToken> {
+pub async fn create_token(engine: &Engine, role: Role, user: &str, label: &str) -> Result<NewToken> {
     let new = NewToken { id: Uuid::now_v7(), token: format!("skillmill_{}", hex::encode(random_bytes::<32>()?)) };
+    let user = if role == Role::User { Some(engine.db.user(user).await?) } else { None };
     let mut tx = engine.db.begin_for_all_users().await?;
     let store = sqlx::query("INSERT INTO api_tokens (id, digest, role, user_id, label) VALUES ($1, $2, $3, $4, $5)");
     let store = store.bind(new.id).bind(Sha256::digest(&new.token).to_vec()).bind(role);
-    store.bind((role == Role::User).then_some(user)).bind(label).execute(&mut *tx).await?;
+    store.bind(user).bind(label).execute(&mut *tx).await?;
     tx.commit().await?;
     Ok(new)
 }
@@ -88,12 +89,14 @@ pub async fn revoke_token(engine: &Engine, id_or_token: &str) -> Result<Uuid> {
 }
 
 pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<Bearer>> {
-    let find = "SELECT user_id, external_id FROM api_tokens LEFT JOIN user_evolution_config USING (user_id) \
+    let find = "SELECT role, user_id, external_id FROM api_tokens LEFT JOIN user_evolution_config USING (user_id) \
         WHERE digest = $1 AND revoked_at IS NULL";
-    let find = sqlx::query_as::<_, (Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
+    let find = sqlx::query_as::<_, (Role, Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
     let found = find.fetch_optional(&mut *engine.db.begin_for_all_users().await?).await?;
-    Ok(found
-        .map(|(id, name)| id.zip(name).map_or(Bearer::AnyUser, |(id, external_id)| Bearer::User { id, external_id })))
+    Ok(found.map(|(role, id, name)| match id.zip(name) {
+        Some((id, external_id)) => Bearer::User { id, external_id },
+        None => Bearer::AnyUser { is_admin: role == Role::Admin },
+    }))
 }
 
 pub async fn users(engine: &Engine) -> Result<Vec<User>> {

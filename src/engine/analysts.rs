@@ -10,16 +10,20 @@ use utoipa::ToSchema;
 
 use super::Engine;
 use super::access::random_bytes;
+use super::learn::told_secrets;
+use super::ledger::{Ledger, Payer};
 use crate::db::UserTx;
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::ids::UserId;
+use crate::domain::ids::{SkillId, UserId};
 use crate::domain::settings::{ModelSettings, Secret, Settings};
 use crate::domain::vault::Vault;
 use crate::models::chat::Chat;
-use crate::models::meter::Meter;
+use std::num::NonZeroU32;
 
 const MAX_KEY_BYTES: usize = 1024;
 const CLIENTS_KEPT: usize = 256;
+/// Fewer than a worker runs at once, so that one user's hanging provider leaves room for the others.
+const OWN_CONCURRENCY: NonZeroU32 = NonZeroU32::new(3).unwrap();
 
 pub(super) struct Analysts {
     operator: Option<Arc<Chat>>,
@@ -31,12 +35,18 @@ pub(super) struct Analysts {
 }
 
 /// A model that works for one user.
-pub(super) struct Model {
+pub(super) struct Model<'a> {
     pub chat: Arc<Chat>,
-    pub meter: Meter,
+    engine: &'a Engine,
     user: UserId,
-    /// The sealed key, when it is the user's own.
-    own_key: Option<Vec<u8>>,
+    payer: Payer,
+}
+
+impl Model<'_> {
+    /// `skill` is the one that the calls draft or test.
+    pub fn meter(&self, stage: &'static str, skill: Option<SkillId>) -> Ledger<'_> {
+        Ledger::new(self.engine, self.user, self.payer, stage, skill)
+    }
 }
 
 /// What a user may know about their key. The key itself is never given back.
@@ -76,8 +86,9 @@ impl Analysts {
         }
         let unlisted = || Error::new(ErrorKind::Refused, "the provider of a user's model key is no longer listed");
         let key = Some(self.vault()?.open(&owner(user, provider), sealed)?);
-        let client = Chat::new(&ModelSettings { key, ..self.providers.get(provider).ok_or_else(unlisted)?.clone() })?;
-        let client = Arc::new(client.ok_or_else(unlisted)?);
+        let mut settings = ModelSettings { key, ..self.providers.get(provider).ok_or_else(unlisted)?.clone() };
+        settings.limits.concurrency.get_or_insert(OWN_CONCURRENCY);
+        let client = Arc::new(Chat::new(&settings)?.ok_or_else(unlisted)?);
         if clients.len() == CLIENTS_KEPT {
             clients.clear();
         }
@@ -93,25 +104,22 @@ fn owner(user: UserId, provider: &str) -> String {
 
 impl Engine {
     /// With no model, the local analyst does the work. A model that fails is never replaced by the local analyst.
-    pub(super) async fn model_for(&self, user: UserId) -> Result<Option<Model>> {
+    pub(super) async fn model_for(&self, user: UserId) -> Result<Option<Model<'_>>> {
         let Analysts { operator, providers, operator_pays, .. } = &self.analysts;
-        let model = |chat, own_key| Model { chat, meter: Meter::default(), user, own_key };
-        let find =
-            "SELECT provider, sealed_key, coalesce(refused_at > now() - interval '9 minutes', false) FROM model_keys";
-        let own: Option<(String, Vec<u8>, bool)> =
-            sqlx::query_as(find).fetch_optional(&mut *self.db.begin(user).await?).await?;
-        let operators = operator.clone().map(|chat| model(chat, None));
-        let Some((provider, sealed, is_paused)) = own else {
+        let model = |chat, payer| Model { chat, engine: self, user, payer };
+        let operators = operator.clone().map(|chat| model(chat, Payer::Operator));
+        let Some((_, client)) = self.own_client(user).await? else {
             return Ok(operators.filter(|_| providers.is_empty() || *operator_pays));
         };
-        let client = match is_paused {
-            true => Err(Error::new(ErrorKind::Refused, format!("{provider} turned down the user's model key"))),
-            false => self.analysts.client(user, &provider, &sealed),
-        };
-        client
-            .map(|chat| model(chat, Some(sealed)))
-            .or_else(|error| operators.filter(|_| *operator_pays).ok_or(error))
-            .map(Some)
+        let stand_in = operators.filter(|_| *operator_pays);
+        let has_stand_in = stand_in.is_some();
+        match client {
+            Ok(chat) if has_stand_in && self.refusal(&chat).await?.is_some_and(|(_, is_paused)| is_paused) => {
+                Ok(stand_in)
+            }
+            Ok(chat) => Ok(Some(model(chat, Payer::User { has_stand_in }))),
+            Err(error) => stand_in.ok_or(error).map(Some),
+        }
     }
 
     /// The name of the model that learns for a user.
@@ -119,40 +127,27 @@ impl Engine {
         Ok(self.model_for(user).await?.map(|model| model.chat.model().to_owned()))
     }
 
-    /// Runs calls to `model`, records their cost, and pauses a user's key that was turned down.
-    pub(super) async fn consult<T>(
-        &self,
-        model: &Model,
-        stage: &str,
-        calls: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        match self.metered(model.user, stage, &model.meter, calls).await {
-            Err(error) if error.kind == ErrorKind::Refused && model.own_key.is_some() => {
-                let mut tx = self.db.begin(model.user).await?;
-                sqlx::query("UPDATE model_keys SET refused_at = now() WHERE sealed_key = $1")
-                    .bind(&model.own_key)
-                    .execute(&mut *tx)
-                    .await?;
-                tx.commit().await?;
-                let can_go_on = self.analysts.operator_pays && self.analysts.operator.is_some();
-                Err(Error::new(
-                    if can_go_on { ErrorKind::Unavailable } else { ErrorKind::Refused },
-                    format!("with the user's own key, {error}"),
-                ))
-            }
-            other => other,
-        }
+    /// The provider that a user has a key for, and its client unless the key cannot be opened.
+    async fn own_client(&self, user: UserId) -> Result<Option<(String, Result<Arc<Chat>>)>> {
+        let find = sqlx::query_as::<_, (String, Vec<u8>)>("SELECT provider, sealed_key FROM model_keys");
+        let own = find.fetch_optional(&mut *self.db.begin(user).await?).await?;
+        Ok(own.map(|(provider, sealed)| (provider.clone(), self.analysts.client(user, &provider, &sealed))))
+    }
+
+    /// When the service turned the key down, and whether it is too early to try again.
+    async fn refusal(&self, chat: &Chat) -> Result<Option<(DateTime<Utc>, bool)>> {
+        let find = "SELECT refused_at, paused_until > now() FROM operations.accounts WHERE account = $1 AND refused_at IS NOT NULL";
+        Ok(sqlx::query_as(find).bind(chat.account().id).fetch_optional(&self.queue.pool).await?)
     }
 }
 
 pub async fn key_status(engine: &Engine, user: UserId) -> Result<KeyStatus> {
-    let find = sqlx::query_as::<_, (String, Option<DateTime<Utc>>)>("SELECT provider, refused_at FROM model_keys");
-    let (provider, refused_at) = find.fetch_optional(&mut *engine.db.begin(user).await?).await?.unzip();
-    Ok(KeyStatus {
-        provider,
-        refused_at: refused_at.flatten(),
-        providers: engine.analysts.providers.keys().cloned().collect(),
-    })
+    let (provider, client) = engine.own_client(user).await?.unzip();
+    let refused_at = match client {
+        Some(Ok(chat)) => engine.refusal(&chat).await?.map(|(refused_at, _)| refused_at),
+        _ => None,
+    };
+    Ok(KeyStatus { provider, refused_at, providers: engine.analysts.providers.keys().cloned().collect() })
 }
 
 pub async fn set_key(engine: &Engine, user: UserId, provider: &str, key: &Secret) -> Result<KeyStatus> {
@@ -169,7 +164,7 @@ pub async fn set_key(engine: &Engine, user: UserId, provider: &str, key: &Secret
     let sealed = analysts.vault()?.seal(&owner(user, provider), &key, random_bytes()?);
     let mut tx = engine.db.begin(user).await?;
     let store = "INSERT INTO model_keys (provider, sealed_key) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE \
-        SET provider = $1, sealed_key = $2, refused_at = NULL, updated_at = now()";
+        SET provider = $1, sealed_key = $2, updated_at = now()";
     sqlx::query(store).bind(provider).bind(sealed).execute(&mut *tx).await?;
     key_changed(engine, tx).await
 }
@@ -184,7 +179,8 @@ pub async fn delete_key(engine: &Engine, user: UserId) -> Result<KeyStatus> {
 async fn key_changed(engine: &Engine, tx: UserTx) -> Result<KeyStatus> {
     let user = tx.user();
     tx.commit().await?;
-    engine.queue.revive(user).await?;
+    let account = engine.own_client(user).await?.and_then(|(_, client)| Some(client.ok()?.account().id));
+    engine.queue.revive(user, Some(account.as_slice())).await?;
     key_status(engine, user).await
 }
 
@@ -202,6 +198,7 @@ pub async fn rotate_secret(engine: &Engine) -> Result<usize> {
     let store =
         "UPDATE model_keys SET sealed_key = new.sealed FROM unnest($1, $2) AS new (id, sealed) WHERE user_id = new.id";
     sqlx::query(store).bind(users).bind(sealed).execute(&mut *tx).await?;
+    told_secrets::rotate(engine, &mut tx).await?;
     tx.commit().await?;
     Ok(keys.len())
 }

@@ -42,7 +42,7 @@ pub async fn search(engine: &Engine, user: UserId, query: &str, limit: u16) -> R
         return Err(Error::usage("there is nothing to search for"));
     }
     let space = reembed(engine, user).await?;
-    let embedding = engine.embed(user, &space, std::slice::from_ref(&query)).await?.swap_remove(0);
+    let embedding = engine.embed(user, &space, std::slice::from_ref(&query), false).await?.swap_remove(0);
     let mut tx = engine.db.begin(user).await?;
     let search = sqlx::query_scalar(sql!("atoms/search")).bind(Vector::from(embedding)).bind(&space.name);
     let found =

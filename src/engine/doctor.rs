@@ -51,15 +51,13 @@ async fn database(engine: &Engine, user: UserId) -> Result<String> {
 
 async fn embeddings(engine: &Engine, user: UserId) -> Result<String> {
     let space = engine.space(user).await?;
-    let vectors = engine.embed(user, &space, &["Is this working?".into()]).await?;
+    let vectors = engine.embed(user, &space, &["Is this working?".into()], false).await?;
     Ok(format!("{}, {} dimensions", space.name, vectors[0].len()))
 }
 
 async fn analyst(engine: &Engine, user: UserId) -> Result<String> {
     let Some(model) = engine.model_for(user).await? else { return Ok("local, as no model is configured".into()) };
-    engine
-        .consult(&model, "doctor", choose(&model.chat, &model.meter, "Say hello.", &["Greet someone.".into()]))
-        .await?;
+    choose(&model.chat, &model.meter("doctor", None), "Say hello.", &["Greet someone.".into()]).await?;
     Ok(format!("the model {} answers", model.chat.model()))
 }
 
@@ -70,6 +68,9 @@ async fn jobs(engine: &Engine, user: UserId) -> Result<String> {
             failures.iter().map(|failure| format!("{} {} failed: {}", failure.count, failure.job, failure.cause));
         return Err(Error::internal(causes.format("; ")).with_hint("`skillmill learn` tries them again."));
     }
-    let due: i64 = engine.queue.due(user, std::time::Duration::ZERO).await?.values().sum();
-    Ok(format!("{due} waiting, none failed"))
+    let due = engine.queue.due(user, std::time::Duration::from_secs(90)).await?;
+    match due.iter().find_map(|due| due.obstacle.as_ref()) {
+        Some(obstacle) => Err(Error::internal(format!("jobs wait because {obstacle}"))),
+        None => Ok(format!("{} waiting, none failed", due.iter().map(|due| due.count).sum::<i64>())),
+    }
 }

@@ -8,13 +8,13 @@ use pgvector::Vector;
 use uuid::Uuid;
 
 use super::Engine;
+use super::ledger::{Ledger, Payer};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::domain::resubmission::fingerprint;
 use crate::domain::text::language::LANGUAGE;
 use crate::domain::vector::{Meanings, add, dot, unit};
 use crate::models::embedding::Embedder;
-use crate::models::meter::Meter;
 
 const STAGE: &str = "embed";
 const TEXTS_AT_ONCE: usize = 512;
@@ -55,7 +55,7 @@ impl Engine {
         if let Some(space) = self.embeddings.known_space().clone() {
             return Ok(space);
         }
-        let unrelated = self.ask_embedder(user, &LANGUAGE.examples.opening[..10]).await?;
+        let unrelated = self.ask_embedder(user, &LANGUAGE.examples.opening[..10], true).await?;
         let mut mean = Vec::new();
         unrelated.iter().for_each(|vector| add(&mut mean, vector, 0.1));
         let usual = ((10.0 * dot(&mean, &mean) - 1.0) / 9.0).clamp(UNRELATED, 0.99);
@@ -66,9 +66,15 @@ impl Engine {
         Ok(space)
     }
 
-    /// Embeds texts that are not to be kept, such as requests.
-    pub(super) async fn embed(&self, user: UserId, space: &Space, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let vectors = self.ask_embedder(user, texts).await?;
+    /// Embeds texts that are not to be kept, such as requests. What `is_urgent` waits for no limit.
+    pub(super) async fn embed(
+        &self,
+        user: UserId,
+        space: &Space,
+        texts: &[String],
+        is_urgent: bool,
+    ) -> Result<Vec<Vec<f32>>> {
+        let vectors = self.ask_embedder(user, texts, is_urgent).await?;
         if !space.offset.is_empty() && vectors.iter().any(|vector| vector.len() != space.offset.len()) {
             *self.embeddings.known_space() = None;
             return Err(Error::unavailable("the embedding service changed the dimension of its vectors"));
@@ -97,7 +103,8 @@ impl Engine {
             let (digests, missing): (Vec<Uuid>, Vec<String>) =
                 missing.map(|&(digest, text)| (digest, text.clone())).unzip();
             if !missing.is_empty() {
-                let vectors = self.embed(user, space, &missing).await?.into_iter().map(Vector::from).collect_vec();
+                let vectors =
+                    self.embed(user, space, &missing, false).await?.into_iter().map(Vector::from).collect_vec();
                 let mut tx = self.db.begin(user).await?;
                 let keep = "INSERT INTO embedding_cache (digest, embedding) SELECT * FROM unnest($1, $2) ON CONFLICT DO NOTHING";
                 sqlx::query(keep).bind(&digests).bind(&vectors).execute(&mut *tx).await?;
@@ -124,13 +131,16 @@ impl Engine {
             match self.meanings(user, space, part).await {
                 Ok(found) => meanings.0.extend(found.0),
                 Err(error)
-                    if matches!(error.kind, ErrorKind::Refused | ErrorKind::Internal) || failures == MOST_FAILURES =>
+                    if matches!(
+                        error.kind,
+                        ErrorKind::Refused | ErrorKind::Internal | ErrorKind::Throttled | ErrorKind::Waiting
+                    ) || failures == MOST_FAILURES =>
                 {
                     return Err(error);
                 }
                 Err(_) => {
                     if failures == 0 {
-                        self.embed(user, space, &LANGUAGE.examples.opening[..1]).await?;
+                        self.embed(user, space, &LANGUAGE.examples.opening[..1], false).await?;
                     }
                     failures += 1;
                     parts.extend(part.chunks(part.len().div_ceil(2)).filter(|_| part.len() > 1));
@@ -140,8 +150,10 @@ impl Engine {
         Ok(meanings)
     }
 
-    async fn ask_embedder(&self, user: UserId, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let meter = Meter::default();
-        self.metered(user, STAGE, &meter, self.embeddings.embedder.embed(texts, &meter)).await
+    async fn ask_embedder(&self, user: UserId, texts: &[String], is_urgent: bool) -> Result<Vec<Vec<f32>>> {
+        self.embeddings
+            .embedder
+            .embed(texts, &Ledger::new(self, user, Payer::Embeddings { is_urgent }, STAGE, None))
+            .await
     }
 }

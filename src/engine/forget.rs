@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use uuid::Uuid;
 
+use super::care::scrubs;
 use super::learn::ingest::reopen_forks;
 use super::skills::{self, projection, tend, versions};
 use super::{Engine, trajectories};
@@ -12,7 +13,6 @@ use crate::db::{Lock, UserTx, sql};
 use crate::domain::error::Result;
 use crate::domain::ids::{SkillId, TrajectoryId, UserId};
 use crate::domain::proposal::retract;
-use crate::domain::resubmission::fingerprint;
 use crate::domain::skill::Rule;
 use crate::domain::text::head;
 use crate::domain::text::words::terms;
@@ -54,14 +54,10 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     copies.retain(|(copy, ..)| *copy == id || telling.contains(copy));
     let (ids, names): (Vec<TrajectoryId>, Vec<&str>) = copies.iter().map(|(id, name, _)| (*id, name.as_str())).unzip();
     let text = copies.iter().find(|copy| copy.0 == id && telling.contains(&id)).and_then(|copy| copy.2);
-    let digests = names
-        .iter()
-        .map(|name| tombstone(user, name.as_bytes()))
-        .chain(text.map(|chain| tombstone(user, chain.as_bytes())));
-    sqlx::query("INSERT INTO tombstones (digest) SELECT unnest($1) ON CONFLICT DO NOTHING")
-        .bind(digests.collect_vec())
-        .execute(&mut *tx)
-        .await?;
+    let identities = names.iter().map(|name| name.to_string()).chain(text.map(|chain| chain.to_string()));
+    let bury = "INSERT INTO tombstones (digest) \
+        SELECT operations.tombstone(external_id, unnest($1)) FROM user_evolution_config ON CONFLICT DO NOTHING";
+    sqlx::query(bury).bind(identities.collect_vec()).execute(&mut *tx).await?;
 
     let scrubbed: Vec<Scrubbed> = sqlx::query_as(sql!("forgetting/rules")).bind(&ids).fetch_all(&mut *tx).await?;
     let fed = "SELECT skill_id FROM skill_trajectory_links WHERE trajectory_id = ANY($1)";
@@ -81,6 +77,7 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
         skills::evidence_changed(&mut tx, skill).await?;
         tx.enqueue(Job::Project { skill }).await?;
     }
+    scrubs::announce(&mut tx, user).await?;
     tx.commit().await?;
 
     // The jobs above make sure of this after a crash. Doing it now means that it is done when the caller is told so.
@@ -103,15 +100,6 @@ pub(super) async fn clear_embeddings(tx: &mut UserTx) -> Result<()> {
 
 /// Whether a conversation was forgotten, under this id or another, or is a forgotten one that has grown.
 pub(super) async fn is_forgotten(tx: &mut UserTx, conversation_id: &str, chain: &[Uuid]) -> Result<bool> {
-    let user = tx.user();
-    let prefixes = chain.iter().map(|link| tombstone(user, link.as_bytes()));
-    let digests = prefixes.chain([tombstone(user, conversation_id.as_bytes())]).collect_vec();
-    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM tombstones WHERE digest = ANY($1))")
-        .bind(digests)
-        .fetch_one(&mut **tx)
-        .await?)
-}
-
-fn tombstone(user: UserId, identity: &[u8]) -> Uuid {
-    fingerprint(&[user.0.as_bytes(), identity].concat())
+    let identities = chain.iter().map(Uuid::to_string).chain([conversation_id.to_owned()]).collect_vec();
+    Ok(sqlx::query_scalar(sql!("forgetting/is_forgotten")).bind(identities).fetch_one(&mut **tx).await?)
 }

@@ -3,41 +3,43 @@
 pub mod access;
 pub mod analysts;
 pub mod atoms;
+pub mod care;
 pub mod doctor;
 pub mod embedding;
 pub mod events;
 pub mod forget;
 pub mod learn;
+mod ledger;
+pub mod operations;
 pub mod query;
 pub mod recall;
 pub mod skills;
 pub mod trajectories;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sqlx::types::Json;
-
-use crate::db::queue::Queue;
-use crate::db::{Database, Lock, UserTx, embedded, sql};
+use crate::db::queue::{Queue, Scope};
+use crate::db::{Database, Lock, UserTx, embedded};
 use crate::domain::error::{Context, Result};
 use crate::domain::ids::UserId;
 use crate::domain::progress::SharedProgress;
 use crate::domain::settings::Settings;
 use crate::models::embedding::Embedder;
-use crate::models::meter::Meter;
+
+/// How long work waits after a service turned down the key, before one call tries it again.
+pub const REFUSAL_PAUSE: Duration = Duration::from_secs(600);
 
 pub struct Engine {
     pub queue: Queue,
     pub db: Database,
     pub home: PathBuf,
     pub progress: SharedProgress,
-    /// How long a conversation that has not ended waits to be read.
-    quiet: Duration,
+    pub settings: Settings,
+    timetable: operations::night::Timetable,
     analysts: analysts::Analysts,
     embeddings: embedding::Embeddings,
     openings: learn::OpeningsCache,
-    told_secrets: learn::ToldSecrets,
 }
 
 /// How a job ended without failing.
@@ -52,25 +54,26 @@ impl Engine {
     /// `cache` holds downloads, and may be shared by many homes.
     pub async fn open(settings: &Settings, home: PathBuf, cache: PathBuf, progress: SharedProgress) -> Result<Self> {
         let analysts = analysts::Analysts::new(settings)?;
-        let quiet = Duration::from_secs(settings.server.quiet_seconds.into());
         let embeddings = embedding::Embeddings::new(Embedder::new(settings, &cache, progress.clone())?);
-        let mut folder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&home).context(format!("making the home folder {}", home.display()))?;
-        let private = embedded::Options { home: home.clone(), cache, mirror: settings.conda_mirror.clone() };
+        let timetable = operations::night::Timetable::new(&settings.night)?;
+        let private = prepare_home(settings, &home, &cache)?;
         let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;
         Ok(Self {
-            queue: Queue::of(&db, None),
+            queue: Queue::of(&db, Scope::All),
+            timetable,
             db,
             home,
             progress,
-            quiet,
+            settings: settings.clone(),
             analysts,
             embeddings,
             openings: Default::default(),
-            told_secrets: Default::default(),
         })
+    }
+
+    /// How long a conversation that has not ended waits to be read.
+    fn quiet(&self) -> Duration {
+        Duration::from_secs(self.settings.server.quiet_seconds.into())
     }
 
     /// A transaction that may change the user's atoms and skills.
@@ -80,21 +83,17 @@ impl Engine {
         Ok(tx)
     }
 
-    /// Runs `calls`, and records what went through `meter` whether or not they worked.
-    async fn metered<T>(
-        &self,
-        user: UserId,
-        stage: &str,
-        meter: &Meter,
-        calls: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let result = calls.await;
-        let usage = meter.take();
-        if !usage.is_empty() {
-            let mut tx = self.db.begin(user).await?;
-            sqlx::query(sql!("usage/record")).bind(stage).bind(Json(usage)).execute(&mut *tx).await?;
-            tx.commit().await?;
-        }
-        result
+    /// It need not exist.
+    fn user_folder(&self, user: UserId) -> PathBuf {
+        self.home.join("users").join(user.to_string())
     }
+}
+
+/// Makes the home folder, and says where a private server would live.
+pub fn prepare_home(settings: &Settings, home: &Path, cache: &Path) -> Result<embedded::Options> {
+    let mut folder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(home).context(format!("making the home folder {}", home.display()))?;
+    Ok(embedded::Options { home: home.into(), cache: cache.into(), mirror: settings.conda_mirror.clone() })
 }

@@ -1,5 +1,6 @@
 //! Read-only SQL for whoever holds the database. It is never offered to a remote caller.
 
+use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 use sqlx::types::Json;
@@ -15,10 +16,33 @@ pub struct Rows {
     pub rows: Vec<Map<String, Value>>,
 }
 
-/// Runs one query as `user` sees the database.
-pub async fn query(engine: &Engine, user: UserId, text: &str) -> Result<Rows> {
+/// A query that ships in `sql/reports/`.
+#[derive(Debug, serde::Serialize)]
+pub struct Report {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub query: &'static str,
+}
+
+pub fn reports() -> Vec<Report> {
+    static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/sql/reports");
+    let report = |file: &'static include_dir::File| {
+        let (about, query) = file.contents_utf8()?.strip_prefix("-- ")?.split_once('\n')?;
+        Some(Report { name: file.path().file_stem()?.to_str()?, about, query })
+    };
+    FOLDER.files().filter_map(report).sorted_by_key(|report| report.name).collect()
+}
+
+/// Runs one query as `user` sees the database, or with none across all users.
+pub async fn query(engine: &Engine, user: Option<UserId>, text: &str) -> Result<Rows> {
+    match user {
+        Some(user) => read_only(&mut *engine.db.begin(user).await?, text).await,
+        None => read_only(&mut *engine.db.begin_for_all_users().await?, text).await,
+    }
+}
+
+async fn read_only(tx: &mut sqlx::PgConnection, text: &str) -> Result<Rows> {
     let text = text.trim().trim_end_matches(';');
-    let mut tx = engine.db.begin(user).await?;
     sqlx::query("SET TRANSACTION READ ONLY").execute(&mut *tx).await?;
     let statement = (&mut *tx).prepare(AssertSqlSafe(text).into_sql_str()).await?;
     let mut columns: Vec<String> = Vec::new();

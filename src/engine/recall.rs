@@ -97,14 +97,17 @@ pub async fn recall(engine: &Engine, user: UserId, requests: &[String], setting:
     let texts = requests.iter().map(|request| request_text(request)).collect_vec();
     let embedded = async {
         let space = if setting.is_urgent { engine.space(user).await? } else { reembed(engine, user).await? };
-        Result::<_>::Ok((engine.embed(user, &space, &texts).await?, space))
+        Result::<_>::Ok((engine.embed(user, &space, &texts, setting.is_urgent).await?, space))
     };
     let embedded = match setting.is_urgent {
         true => tokio::time::timeout(CHAT_PATIENCE, embedded).await.ok().and_then(Result::ok),
-        false => embedded
-            .await
-            .map(Some)
-            .or_else(|error| if error.kind == ErrorKind::Unavailable { Ok(None) } else { Err(error) })?,
+        false => embedded.await.map(Some).or_else(|error| {
+            if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Throttled | ErrorKind::Waiting) {
+                Ok(None)
+            } else {
+                Err(error)
+            }
+        })?,
     };
     let mut tx = engine.db.begin(user).await?;
     let mut answers = Vec::new();

@@ -41,6 +41,7 @@ impl Layout {
         let head = if history.branches.contains_key("main") { "main" } else { "baby" };
         layout.files.insert("HEAD".into(), format!("ref: refs/heads/{head}\n").into());
         layout.files.insert("config".into(), CONFIG.into());
+        layout.files.insert("description".into(), history.description.clone().into());
         Ok(layout)
     }
 

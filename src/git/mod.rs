@@ -3,6 +3,7 @@
 mod folder;
 mod layout;
 mod paths;
+mod read;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,6 +11,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use self::layout::Layout;
+pub use self::read::read;
 use crate::domain::error::{Context, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +31,8 @@ pub struct History {
     pub revisions: Vec<Revision>,
     /// The version at the tip of each branch.
     pub branches: BTreeMap<String, i32>,
+    /// For git's file of that name. It is no part of any commit.
+    pub description: String,
 }
 
 /// Makes `repository` hold `history` and nothing else, whatever is there now, and returns each version's commit id.

@@ -26,15 +26,7 @@ impl FromRequestParts<Api> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
-        let credentials =
-            parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let bearer = match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) => authenticate(&api.engine, token.trim()).await?,
-            None => None,
-        };
-        let bearer = bearer.ok_or_else(|| {
-            Problem::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer TOKEN`")
-        })?;
+        let bearer = bearer(parts, api).await?;
         let named = match parts
             .headers
             .get_all(USER_HEADER)
@@ -53,16 +45,39 @@ impl FromRequestParts<Api> for Caller {
             (Bearer::User { .. }, _) => {
                 return Err(Problem::new(StatusCode::FORBIDDEN, "a user token acts only for its own user"));
             }
-            (Bearer::AnyUser, Some(name)) => {
+            (Bearer::AnyUser { .. }, Some(name)) => {
                 admit(api, name)?;
                 api.engine.db.user(name).await?
             }
-            (Bearer::AnyUser, None) => {
+            (Bearer::AnyUser { .. }, None) => {
                 return Err(Problem::new(StatusCode::BAD_REQUEST, format!("name the user in {USER_HEADER}")));
             }
         };
         Ok(Self { engine: api.engine.clone(), user })
     }
+}
+
+/// A caller with an admin token, who acts on all users.
+pub struct Admin(pub Arc<Engine>);
+
+impl FromRequestParts<Api> for Admin {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
+        match bearer(parts, api).await? {
+            Bearer::AnyUser { is_admin: true } => Ok(Self(api.engine.clone())),
+            _ => Err(Problem::new(StatusCode::FORBIDDEN, "this needs an admin token")),
+        }
+    }
+}
+
+async fn bearer(parts: &Parts, api: &Api) -> Result<Bearer, Problem> {
+    let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let bearer = match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+        Some((_, token)) => authenticate(&api.engine, token.trim()).await?,
+        None => None,
+    };
+    bearer.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer TOKEN`"))
 }
 
 fn admit(api: &Api, user: &str) -> Result<(), Problem> {

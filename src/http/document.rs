@@ -31,9 +31,11 @@ pub fn complete(mut document: OpenApi) -> OpenApi {
         .build();
     let problem = ResponseBuilder::new().description("The request was refused, or failed");
     let problem = problem.content(MEDIA_TYPE, Content::new(Some(Ref::from_schema_name(Problem::name())))).build();
-    for path in document.paths.paths.values_mut() {
+    for (route, path) in &mut document.paths.paths {
         for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
-            operation.parameters.get_or_insert_default().push(user.clone().into());
+            if !route.contains("/admin/") {
+                operation.parameters.get_or_insert_default().push(user.clone().into());
+            }
             operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }

@@ -8,9 +8,11 @@ use utoipa_axum::routes;
 
 use super::Api;
 use super::caller::Caller;
-use super::extract::{Body, Path};
+use super::extract::{Body, Paging, Path};
 use super::problem::Reply;
+use crate::domain::page::{Page, Window};
 use crate::domain::trial::Verdict;
+use crate::engine::skills::snapshots::{self, Snapshot, Undone};
 use crate::engine::skills::{Change, edit, manage, trials};
 
 pub(super) fn routes() -> OpenApiRouter<Api> {
@@ -23,6 +25,8 @@ pub(super) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(promote_skill))
         .routes(routes!(reject_skill))
         .routes(routes!(merge_skill))
+        .routes(routes!(list_snapshots))
+        .routes(routes!(roll_back_library))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -102,4 +106,23 @@ async fn merge_skill(
     Body(body): Body<Merge>,
 ) -> Reply<Change> {
     Ok(Json(manage::merge(&engine, user, &name, &body.into).await?))
+}
+
+/// List the snapshots that the nights took of the library, newest first
+#[utoipa::path(get, path = "/snapshots", params(Paging), responses((status = 200, description = "A page", body = Page<Snapshot>)))]
+async fn list_snapshots(Caller { engine, user }: Caller, window: Window) -> Reply<Page<Snapshot>> {
+    Ok(Json(snapshots::list(&engine, user, &window).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct RollBack {
+    /// A snapshot's name, a time in RFC 3339, or a date, which means its end.
+    #[schema(example = "2027-01-31")]
+    to: String,
+}
+
+/// Serve every skill as it was, as new versions
+#[utoipa::path(post, path = "/rollback", request_body = RollBack, responses((status = 200, description = "What changed", body = Undone)))]
+async fn roll_back_library(Caller { engine, user }: Caller, Body(body): Body<RollBack>) -> Reply<Undone> {
+    Ok(Json(snapshots::roll_back_all(&engine, user, &body.to).await?))
 }

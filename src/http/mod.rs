@@ -1,5 +1,6 @@
 //! The HTTP API. Each route extracts, calls the engine and answers.
 
+mod admin;
 mod caller;
 mod conversations;
 mod document;
@@ -7,19 +8,20 @@ mod extract;
 mod keys;
 mod library;
 mod manage;
+mod probes;
 mod problem;
 mod recall;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
 use governor::{DefaultKeyedRateLimiter, Quota};
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 
 use self::problem::Problem;
@@ -37,19 +39,34 @@ struct Api {
     max_body_bytes: usize,
 }
 
-pub fn router(engine: Arc<Engine>, settings: &ServerSettings) -> Router {
-    let routes = [conversations::routes(), recall::routes(), library::routes(), manage::routes(), keys::routes()];
+/// The API, with the probes.
+pub fn router(engine: Arc<Engine>) -> Router {
+    let routes = [
+        conversations::routes(),
+        recall::routes(),
+        library::routes(),
+        manage::routes(),
+        keys::routes(),
+        admin::routes(),
+    ];
     let (router, document) = OpenApiRouter::new()
         .nest(PREFIX, routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
         .split_for_parts();
     let document = Json(json!(document::complete(document)));
-    let ServerSettings { requests_per_minute, max_body_bytes, .. } = *settings;
+    let shared = probes::routes().route("/openapi.json", get(document));
+    finish(router.merge(shared.clone()).nest(PREFIX, shared), engine)
+}
+
+/// What a process without the API serves.
+pub fn probe_router(engine: Arc<Engine>) -> Router {
+    finish(probes::routes(), engine)
+}
+
+fn finish(router: Router<Api>, engine: Arc<Engine>) -> Router {
+    let ServerSettings { requests_per_minute, max_body_bytes, .. } = engine.settings.server;
     let limiter = Arc::new(DefaultKeyedRateLimiter::keyed(Quota::per_minute(requests_per_minute)));
     router
-        .route("/healthz", get(health))
-        .route(&format!("{PREFIX}/healthz"), get(health))
-        .route("/openapi.json", get(document.clone()))
-        .route(&format!("{PREFIX}/openapi.json"), get(document))
+        .route_layer(axum::middleware::from_fn(probes::time))
         .fallback(async || {
             Problem::new(StatusCode::NOT_FOUND, format!("there is no such route; see {PREFIX}/openapi.json"))
         })
@@ -59,11 +76,6 @@ pub fn router(engine: Arc<Engine>, settings: &ServerSettings) -> Router {
         .layer(DefaultBodyLimit::max(max_body_bytes))
         .layer(axum::middleware::map_response(keep_private))
         .with_state(Api { engine, limiter, requests_per_minute, max_body_bytes })
-}
-
-async fn health(State(api): State<Api>) -> Result<Json<Value>, Problem> {
-    api.engine.db.begin_for_all_users().await?;
-    Ok(Json(json!({"status": "ok"})))
 }
 
 /// With a service token, one URL gives each user their own answer, so no cache may keep it.

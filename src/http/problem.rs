@@ -42,7 +42,9 @@ impl From<Error> for Problem {
             ErrorKind::Conflict => StatusCode::CONFLICT,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
-            ErrorKind::Unavailable | ErrorKind::Refused => StatusCode::SERVICE_UNAVAILABLE,
+            ErrorKind::Unavailable | ErrorKind::Refused | ErrorKind::Throttled | ErrorKind::Waiting => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
         if status.is_client_error() {
@@ -51,7 +53,7 @@ impl From<Error> for Problem {
             return Self::new(status, hint.map_or(error.message.clone(), |hint| format!("{}. {hint}", error.message)));
         }
         // The cause may name the operator's paths and services.
-        eprintln!("error: a request failed: {error}");
+        tracing::error!(%error, "a request failed");
         Self::new(status, "the server could not do this now, and its log has the cause")
     }
 }

@@ -1,13 +1,13 @@
 //! Works off one user's jobs while they wait.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::worker::Workers;
-use crate::db::queue::UserJob;
+use crate::db::queue::{Due, Scope, UserJob};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::domain::progress::Unit;
@@ -35,14 +35,14 @@ struct Outages(HashMap<&'static str, Instant>);
 impl Outages {
     /// Fails once it is clear that waiting here is useless.
     fn observe(&mut self, job: UserJob, error: Option<Error>) -> Result<()> {
-        let Some(error) = error.filter(|error| matches!(error.kind, ErrorKind::Refused | ErrorKind::Unavailable))
-        else {
+        use ErrorKind::{Refused, Throttled, Unavailable};
+        let Some(error) = error.filter(|error| matches!(error.kind, Refused | Unavailable | Throttled)) else {
             self.0.remove(job.job.kind());
             return Ok(());
         };
         let since = self.0.entry(job.job.kind()).or_insert_with(Instant::now);
-        let is_lasting =
-            error.kind == ErrorKind::Refused || since.elapsed() > PATIENCE || error.retry_after > Some(HORIZON);
+        let patience = if error.kind == Throttled { HORIZON } else { PATIENCE };
+        let is_lasting = error.kind == Refused || since.elapsed() > patience || error.retry_after > Some(HORIZON);
         if is_lasting { Err(error) } else { Ok(()) }
     }
 }
@@ -59,7 +59,7 @@ pub async fn work_off(engine: &Arc<Engine>, user: UserId, interrupt: impl Future
         error = &mut interrupt => return Err(error),
     }
     let (observer, runs) = unbounded_channel();
-    let workers = Workers::start(engine.clone(), Some(user), observer);
+    let workers = Workers::start(engine.clone(), Scope::User(user), Some(observer));
     let result = tokio::select! {
         result = watch(engine, user, runs) => result,
         error = interrupt => Err(error),
@@ -72,8 +72,21 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
     let (mut most, mut outages) = ([0; STAGES.len()], Outages::default());
     loop {
         let due = due_jobs(engine, user).await?;
-        let left = STAGES.map(|(_, kinds)| kinds.iter().filter_map(|kind| due.get(*kind)).sum::<i64>() as u64);
-        let Some(stage) = left.iter().position(|&left| left > 0) else { return Ok(()) };
+        let free = |kinds: &[&str]| {
+            due.iter()
+                .filter(|due| due.obstacle.is_none() && kinds.contains(&due.kind.as_str()))
+                .map(|due| due.count)
+                .sum::<i64>()
+        };
+        let left = STAGES.map(|(_, kinds)| free(kinds) as u64);
+        let Some(stage) = left.iter().position(|&left| left > 0) else {
+            // A refusal that is still on its way here says more than the queue can.
+            std::iter::from_fn(|| runs.try_recv().ok()).try_for_each(|(job, error)| outages.observe(job, error))?;
+            return due
+                .into_iter()
+                .find_map(|due| due.obstacle)
+                .map_or(Ok(()), |cause| Err(Error::new(ErrorKind::Waiting, cause)));
+        };
         most[stage] = most[stage].max(left[stage]);
         engine.progress.update(STAGES[stage].0, most[stage] - left[stage], Some(most[stage]), Unit::Items);
         // Counting takes longer the more there is to count.
@@ -85,7 +98,7 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
 }
 
 /// The workers outlive a lost connection, so the one who waits for them has to as well.
-async fn due_jobs(engine: &Engine, user: UserId) -> Result<BTreeMap<String, i64>> {
+async fn due_jobs(engine: &Engine, user: UserId) -> Result<Vec<Due>> {
     let start = Instant::now();
     loop {
         match engine.queue.due(user, HORIZON).await {

@@ -3,6 +3,7 @@
 use crate::db::queue::{Job, UserJob};
 use crate::domain::error::Result;
 use crate::engine::learn::{check, draft, index, place, read, route};
+use crate::engine::operations::{night, sweep};
 use crate::engine::skills::{projection, tend};
 use crate::engine::{Engine, Outcome};
 
@@ -19,5 +20,7 @@ pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outc
         Job::Check { skill } => check::check(engine, user, skill).await,
         Job::Tend { skill } => tend::tend(engine, user, skill).await,
         Job::Project { skill } => projection::project(engine, user, skill).await.map(|_| Outcome::Done),
+        Job::Night { night } => night::advance(engine, night).await,
+        Job::Sweep { night } => sweep::sweep(engine, user, night).await,
     }
 }

@@ -1,5 +1,7 @@
 //! Runs the jobs that `jobs/` declares.
 
+mod attempt;
 pub mod foreground;
 mod handlers;
+pub mod upkeep;
 pub mod worker;

@@ -1,10 +1,9 @@
-//! One apalis worker for each kind of job, with what apalis leaves out: stored back-off, a cap that also holds for
-//! orphans, panics that fail only their job, and a restart after the database was away.
+//! One apalis worker for each kind of job, which drains on request and starts again after the database was away.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use apalis::prelude::{Attempt, BackendExt, BoxDynError, TaskId, WorkerBuilder, WorkerBuilderExt};
+use apalis::prelude::{Attempt, BackendExt, TaskId, WorkerBuilder, WorkerBuilderExt};
 use apalis_postgres::{Config, InsertEvent, PostgresStorage};
 use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
@@ -12,23 +11,19 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::JoinSet;
 use uuid::Uuid;
 
-use super::handlers;
-use crate::db::queue::{DECLARATIONS, Queue, UserJob};
-use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::ids::UserId;
-use crate::engine::learn::failure;
-use crate::engine::{Engine, Outcome};
+use super::attempt::attempt;
+use crate::db::queue::{DECLARATIONS, Queue, Scope, UserJob};
+use crate::domain::error::{Error, Result};
+use crate::engine::Engine;
 
 /// A dead process's jobs run again after these missed heartbeats.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 const MISSED_HEARTBEATS: usize = 5;
 /// New jobs wake a worker at once. This finds the delayed ones.
 const POLL: Duration = Duration::from_millis(250);
-/// How long a job waits after a service turned down the key.
-const REFUSAL_PAUSE: Duration = Duration::from_secs(600);
 
-/// Told of each run of a job, with its error if it failed.
-pub type Observer = UnboundedSender<(UserJob, Option<Error>)>;
+/// Told of each run of a job, with its error if it failed or has to wait.
+pub type Observer = Option<UnboundedSender<(UserJob, Option<Error>)>>;
 
 /// Dropping it stops the work where it is, as a crash would.
 pub struct Workers {
@@ -38,9 +33,8 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// They take everyone's jobs, or `only` one user's.
-    pub fn start(engine: Arc<Engine>, only: Option<UserId>, observer: Observer) -> Self {
-        let queue = Queue::of(&engine.db, only);
+    pub fn start(engine: Arc<Engine>, scope: Scope, observer: Observer) -> Self {
+        let queue = Queue::of(&engine.db, scope);
         // A name that outlived its process would keep that process's jobs from ever being orphaned.
         let process = Uuid::new_v4();
         let (mut tasks, mut names, mut bells) = (JoinSet::new(), Vec::new(), Vec::new());
@@ -52,6 +46,16 @@ impl Workers {
         }
         tasks.spawn(ring_on_insert(engine.clone(), bells));
         Self { engine, names, tasks }
+    }
+
+    /// Takes no more jobs, and ends when those under way have.
+    pub async fn drain(&self) {
+        // A job may be on its way to a worker at the first look, so it takes two in a row.
+        let mut idle_looks = 0;
+        while idle_looks < 2 {
+            idle_looks = if matches!(self.engine.queue.drain(&self.names).await, Ok(0)) { idle_looks + 1 } else { 0 };
+            tokio::time::sleep(POLL / 5).await;
+        }
     }
 
     /// Stops at once, and hands the unfinished jobs back.
@@ -83,8 +87,15 @@ async fn supervise(
         let backend =
             PostgresStorage::<UserJob>::new(&queue.pool).with_config(config).poll_with_stream(Box::pin(rings));
         let (for_jobs, observer) = (engine.clone(), observer.clone());
-        let handler = move |job: UserJob, id: TaskId, attempt: Attempt| {
-            handle(for_jobs.clone(), observer.clone(), job, id, attempt)
+        let handler = move |job: UserJob, id: TaskId, count: Attempt| {
+            let (engine, observer) = (for_jobs.clone(), observer.clone());
+            async move {
+                let result = attempt(engine, job, &id.to_string(), count.current()).await;
+                if let Some(observer) = observer {
+                    drop(observer.send((job, result.clone().unwrap_or_else(Some))));
+                }
+                result.map(drop)
+            }
         };
         let worker = WorkerBuilder::new(name.as_str())
             .backend(backend)
@@ -116,57 +127,5 @@ async fn ring_on_insert(engine: Arc<Engine>, bells: Vec<(&str, Arc<Notify>)>) {
     loop {
         drop(listen().await);
         tokio::time::sleep(HEARTBEAT).await;
-    }
-}
-
-async fn handle(
-    engine: Arc<Engine>,
-    observer: Observer,
-    job: UserJob,
-    id: TaskId,
-    attempt: Attempt,
-) -> Result<(), BoxDynError> {
-    let declaration = job.job.declaration();
-    let attempts_left = usize::from(declaration.attempts).checked_sub(attempt.current());
-    let result = match attempts_left {
-        Some(_) => run_apart(engine.clone(), job).await,
-        None => Err(Error::internal("its worker stopped each time that it ran")),
-    };
-    let again = match &result {
-        Ok(Outcome::Done) => None,
-        Ok(Outcome::Again(delay)) => Some(*delay),
-        Err(error) if error.kind == ErrorKind::Refused => {
-            failure::note(&engine, job.user, job.job, error, false).await?;
-            Some(REFUSAL_PAUSE)
-        }
-        Err(error) => {
-            let backoff =
-                Duration::from_secs(declaration.backoff_seconds << attempt.current().saturating_sub(1).min(16));
-            engine
-                .queue
-                .postpone(&id.to_string(), backoff.max(error.retry_after.unwrap_or_default()).min(REFUSAL_PAUSE))
-                .await?;
-            failure::note(&engine, job.user, job.job, error, attempts_left.unwrap_or(0) == 0).await?;
-            drop(observer.send((job, Some(error.clone()))));
-            return Err(error.clone().into());
-        }
-    };
-    if let Some(delay) = again {
-        engine.queue.repeat(&id.to_string(), job, delay).await?;
-    }
-    drop(observer.send((job, result.err())));
-    Ok(())
-}
-
-/// In a task of its own, so that neither a panic nor long work touches the worker and its heartbeat.
-async fn run_apart(engine: Arc<Engine>, job: UserJob) -> Result<Outcome> {
-    let seconds = job.job.declaration().timeout_seconds;
-    let mut task = JoinSet::new();
-    task.spawn(async move { handlers::run(&engine, job).await });
-    match tokio::time::timeout(Duration::from_secs(seconds), task.join_next()).await {
-        Ok(Some(Ok(result))) => result,
-        // A panic's message may quote the text that caused it.
-        Ok(_) => Err(Error::internal("the job panicked")),
-        Err(_) => Err(Error::unavailable(format!("the job took more than {seconds} seconds"))),
     }
 }

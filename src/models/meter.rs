@@ -1,33 +1,49 @@
-//! Counts what calls to a model service cost.
+//! What every call to a model service passes through, to be limited and counted.
 
-use std::sync::{Mutex, PoisonError};
+use futures::future::BoxFuture;
+use uuid::Uuid;
 
-/// One HTTP call, whether or not it worked.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Usage {
+use crate::domain::error::Result;
+use crate::domain::settings::Price;
+
+/// One key at one service, for one model, and its limits.
+#[derive(Debug, Clone)]
+pub struct Account {
+    /// A hash, from which the key cannot be had.
+    pub id: Uuid,
     pub model: String,
+    pub requests_per_minute: u32,
+    pub tokens_per_minute: u32,
+    pub concurrency: u32,
+}
+
+/// The tokens of one HTTP call.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Usage {
     /// Includes `cached_tokens`.
     pub prompt_tokens: i64,
     pub cached_tokens: i64,
     pub completion_tokens: i64,
-    pub millis: i64,
-    /// Whether the service answered. An answer that turns out useless is still paid for.
-    pub ok: bool,
 }
 
-/// Collects usage until its owner, who knows the user and the stage, stores it.
-#[derive(Debug, Default)]
-pub struct Meter(Mutex<Vec<Usage>>);
-
-impl Meter {
-    pub(super) fn record(&self, usage: Usage) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(usage);
+impl Usage {
+    pub fn cost(&self, price: &Price) -> f64 {
+        let cached = self.cached_tokens as f64 * price.cached.unwrap_or(price.prompt);
+        let fresh = (self.prompt_tokens - self.cached_tokens).max(0) as f64 * price.prompt;
+        (fresh + cached + self.completion_tokens as f64 * price.completion) / 1e6
     }
+}
 
-    /// The calls since the last `take`, oldest first.
-    pub fn take(&self) -> Vec<Usage> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
+pub trait Meter: Send + Sync {
+    /// Runs `call` once the limits allow it, and notes how it went. `most` is what it is expected to take at worst.
+    ///
+    /// An error takes the place of the call's own outcome. Without one, `call` must have run.
+    fn measure<'a>(
+        &'a self,
+        account: &'a Account,
+        most: Usage,
+        call: BoxFuture<'a, Result<Usage>>,
+    ) -> BoxFuture<'a, Result<()>>;
 }
 
 /// A guess that suits common tokenisers: four letters to a token, and more for digits, punctuation and other scripts.

@@ -1,8 +1,10 @@
 //! What the tests share.
 
+pub mod calls;
 pub mod home;
 pub mod model_service;
 pub mod played;
 pub mod server;
 pub mod superuser;
 pub mod talk;
+pub mod worker;

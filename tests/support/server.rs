@@ -84,7 +84,7 @@ impl Caller<'_> {
             Response {
                 status: response.status().as_u16(),
                 headers: response.headers().clone(),
-                body: response.json().await.unwrap(),
+                body: response.text().await.map(|text| serde_json::from_str(&text).unwrap_or(text.into())).unwrap(),
             }
         })
     }
@@ -131,7 +131,7 @@ impl Caller<'_> {
 
     /// Waits until the user's jobs that are due have run.
     pub fn settle(&self) {
-        let due = "SELECT FROM apalis.jobs WHERE status <> 'Done' AND run_at < now() + interval '30 seconds'";
+        let due = "SELECT FROM operations.jobs WHERE status <> 'Done' AND run_at < now() + interval '30 seconds'";
         let arguments = ["--user", self.user.as_deref().unwrap(), "sql", &format!("SELECT count(*) FROM ({due}) due")];
         eventually("the jobs are done", || self.server.home.json(&arguments)[0]["count"] == 0);
     }

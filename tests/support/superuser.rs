@@ -29,6 +29,16 @@ impl Superuser {
         })
     }
 
+    pub fn count(&self, rows: &str) -> i64 {
+        self.runtime.block_on(async {
+            let mut connection = self.server.connect_options().database("skillmill").connect().await.unwrap();
+            sqlx::query_scalar(AssertSqlSafe(format!("SELECT count(*) FROM {rows}")))
+                .fetch_one(&mut connection)
+                .await
+                .unwrap()
+        })
+    }
+
     pub fn url(&self, role: &str, password: &str, database: &str) -> String {
         let options = self.server.connect_options();
         let socket = options.get_socket().unwrap().display();

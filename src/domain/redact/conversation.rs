@@ -7,8 +7,8 @@ use std::ops::{Range, RangeInclusive};
 use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
-use super::secrets::{Secret, asks_for_secret, find_in_answer, find_in_field, without_punctuation};
-use super::{REDACTED, blank_out, redact_noting};
+use super::secrets::{Secret, asks_for_secret, find_in_answer, find_in_field, find_secrets, without_punctuation};
+use super::{REDACTED, Trace, blank_out, redact_noting};
 use crate::domain::conversation::{Conversation, Message, Role};
 
 const MAX_ANSWER_CHARS: usize = 200;
@@ -20,15 +20,22 @@ pub fn redact_conversation(conversation: &mut Conversation) {
     redact_further_turns(conversation, &[]);
 }
 
-/// For messages whose earlier ones have lost their secrets already. Takes those secrets, and gives all that are known.
-pub fn redact_further_turns(conversation: &mut Conversation, earlier: &[String]) -> Vec<String> {
+/// For messages whose earlier ones have lost their secrets already. Gives the traces of the secrets that it removed.
+pub fn redact_further_turns(conversation: &mut Conversation, earlier: &[Trace]) -> Vec<Trace> {
     let mut first_seen = remove_recognised(&mut conversation.messages);
-    first_seen.extend(earlier.iter().map(|secret| (secret.clone(), 0)));
-    let secrets = first_seen.keys().cloned().collect();
+    for message in conversation.messages.iter_mut().filter(|_| !earlier.is_empty()) {
+        rewrite(message, &mut |_, text| {
+            first_seen.extend(earlier.iter().filter_map(|trace| Some((trace.find_in(text)?.to_owned(), 0))));
+            None
+        });
+    }
+    // One whose form gives it away needs no trace.
+    let is_plain = |secret: &&String| !find_secrets(secret).iter().any(Secret::is_unmistakable);
+    let traces = first_seen.keys().filter(is_plain).map(|secret| Trace::of(secret)).collect();
     if !first_seen.is_empty() {
         remove_recurrences(&mut conversation.messages, first_seen);
     }
-    secrets
+    traces
 }
 
 /// Returns each secret with the index of the message that first gave it away.

@@ -4,6 +4,7 @@ mod conversation;
 mod secrets;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::ops::Range;
 pub use conversation::{redact_conversation, redact_further_turns};
 use secrets::Secret;
 pub(super) use secrets::find_secrets;
+pub use trace::Trace;
 
 pub const REDACTED: &str = "[REDACTED]";
 

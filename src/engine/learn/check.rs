@@ -57,6 +57,7 @@ pub async fn check(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome
         let winner = compare(
             engine,
             user,
+            id,
             &held_out.atom,
             &messages,
             &candidate[SKILL_FILE],
@@ -92,6 +93,7 @@ async fn objection(tx: &mut UserTx, skill: SkillId, candidate: &Files, base: Opt
 async fn compare(
     engine: &Engine,
     user: UserId,
+    skill: SkillId,
     atom: &Atom,
     messages: &[Message],
     candidate: &str,
@@ -99,13 +101,15 @@ async fn compare(
 ) -> Result<Winner> {
     if let Some(model) = engine.model_for(user).await? {
         let candidate_first = fingerprint(atom.id.0.as_bytes()).as_u128().is_multiple_of(2);
-        return engine
-            .consult(
-                &model,
-                "replay",
-                replay::compare(&model.chat, &model.meter, messages, candidate, base, candidate_first),
-            )
-            .await;
+        return replay::compare(
+            &model.chat,
+            &model.meter("replay", Some(skill)),
+            messages,
+            candidate,
+            base,
+            candidate_first,
+        )
+        .await;
     }
     let [candidate, base] = [candidate, base.unwrap_or("")].map(|text| Body::new(text).sectioned_items());
     let meanings = engine
@@ -115,8 +119,9 @@ async fn compare(
 }
 
 async fn decide(tx: &mut UserTx, skill: &Skill, trial: &Trial) -> Result<Outcome> {
+    let scores = "SELECT version = $2, score FROM skill_uses WHERE skill_id = $1 AND trial = $2 AND score IS NOT NULL ORDER BY atom_id";
     let scores: Vec<(bool, i16)> =
-        sqlx::query_as(sql!("trials/live_scores")).bind(skill.id).bind(trial.version).fetch_all(&mut **tx).await?;
+        sqlx::query_as(scores).bind(skill.id).bind(trial.version).fetch_all(&mut **tx).await?;
     let mut canary = Canary::default();
     scores.into_iter().for_each(|(had_candidate, score)| canary.count(had_candidate, score));
     let is_first = trial.base_version.is_none();

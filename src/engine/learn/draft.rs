@@ -19,7 +19,7 @@ use crate::domain::resubmission::fingerprint;
 use crate::domain::skill::{Rule, RuleKind, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::domain::trial::is_held_out;
-use crate::engine::skills::{self, Skill, rules, tend, trials, versions};
+use crate::engine::skills::{self, Skill, manage, rules, tend, trials, versions};
 use crate::engine::{Engine, Outcome};
 use crate::models::analyst;
 
@@ -46,10 +46,13 @@ struct Basis {
 }
 
 pub async fn draft(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome> {
-    let mut tx = engine.db.begin(user).await?;
+    let mut tx = engine.change_library(user).await?;
     let Some(skill) = skills::due_for_draft(&mut tx, id).await? else { return Ok(Outcome::Done) };
     if burst_is_before(&mut tx, TrajectoryStatus::Done).await? {
         return Ok(Outcome::Again(BURST_PAUSE));
+    }
+    if skill.version.is_none() && manage::delete_if_unwanted(&mut tx, &skill).await? {
+        return tx.commit().await.map(|()| Outcome::Done);
     }
     let basis = basis(&mut tx, skill).await?;
     drop(tx);
@@ -109,7 +112,7 @@ async fn propose(engine: &Engine, user: UserId, basis: &Basis) -> Result<Proposa
         let lines = basis.files.as_ref().map(|files| Body::new(&files[SKILL_FILE]).sectioned_items());
         let atoms = basis.seen.iter().filter(|seen| !seen.drafted).map(|seen| &seen.atom).collect_vec();
         let material = analyst::draft::Material { atoms: &atoms, lines: lines.as_deref(), rules: &basis.rules };
-        return engine.consult(&model, "draft", analyst::draft::propose(&model.chat, &model.meter, &material)).await;
+        return analyst::draft::propose(&model.chat, &model.meter("draft", Some(basis.skill.id)), &material).await;
     }
     let atoms = basis.seen.iter().map(|seen| seen.atom.clone()).collect_vec();
     let lines = basis

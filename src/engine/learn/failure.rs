@@ -27,10 +27,9 @@ pub async fn note(engine: &Engine, user: UserId, job: Job, error: &Error, is_fin
 /// Gives all of a user's failed and paused work a fresh start.
 pub async fn resume(engine: &Engine, user: UserId) -> Result<()> {
     let mut tx = engine.db.begin(user).await?;
-    let clear = "UPDATE evolution_trajectories SET reason = NULL, due_at = now(), \
-            status = CASE WHEN status <> 'error' THEN status WHEN changed_from IS NULL THEN 'split_done' ELSE 'discovered' END \
-        WHERE processed_at IS NULL";
-    sqlx::query(clear).execute(&mut *tx).await?;
+    sqlx::query("UPDATE evolution_trajectories SET due_at = now() WHERE processed_at IS NULL")
+        .execute(&mut *tx)
+        .await?;
     tx.commit().await?;
-    engine.queue.revive(user).await
+    engine.queue.revive(user, None).await
 }

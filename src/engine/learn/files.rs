@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::Serialize;
 use tokio::sync::mpsc;
 use uuid::Uuid;
 
 use super::estimate::{Estimate, estimate};
-use super::ingest::{Redacted, Submission, reopen_all, submit};
+use super::ingest::{Redacted, Submission, reopen_all, submit_filed};
 use crate::db::{Lock, UserTx};
 use crate::domain::conversation::Conversation;
 use crate::domain::error::{Context, Result};
@@ -89,7 +88,7 @@ async fn feed(
             Read::Problem(problem) => ingested.problems.push(problem),
             Read::Skipped => ingested.skipped_files += 1,
             Read::Conversation(conversation) => {
-                *match submit(&mut tx, conversation, true, Duration::ZERO).await? {
+                *match submit_filed(&mut tx, conversation).await? {
                     Submission::New => &mut ingested.new,
                     Submission::Updated => &mut ingested.updated,
                     Submission::Unchanged => &mut ingested.unchanged,

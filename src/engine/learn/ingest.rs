@@ -37,17 +37,28 @@ impl From<Conversation> for Redacted {
     }
 }
 
-/// Unless it `may_be_part` of what is stored, it takes that text's place.
+/// Like [`submit`], for a file, which may hold only a part of what is stored.
+pub(super) async fn submit_filed(tx: &mut UserTx, Redacted(mut conversation): Redacted) -> Result<Submission> {
+    if let Some(id) = trajectories::find(tx, &conversation.id).await? {
+        let stored = stored_chain(tx, id).await?;
+        if first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len()) {
+            conversation.messages = combine(trajectories::messages(tx, id).await?, conversation.messages);
+        }
+    }
+    submit(tx, Redacted(conversation), Duration::ZERO).await
+}
+
+async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
+    let load = sqlx::query_scalar("SELECT chain FROM trajectory_messages WHERE trajectory_id = $1 ORDER BY position");
+    Ok(load.bind(id).fetch_all(&mut **tx).await?)
+}
+
+/// Puts a conversation in place of its stored text.
 ///
 /// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
-pub(super) async fn submit(
-    tx: &mut UserTx,
-    Redacted(conversation): Redacted,
-    may_be_part: bool,
-    quiet: Duration,
-) -> Result<Submission> {
-    let Conversation { id: conversation_id, project, started_at, mut messages } = conversation;
-    let mut links = chain(&messages);
+pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
+    let Conversation { id: conversation_id, project, started_at, messages } = conversation;
+    let links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {
         return Ok(Submission::Forgotten);
     }
@@ -55,13 +66,7 @@ pub(super) async fn submit(
     let id = known.unwrap_or_else(TrajectoryId::generate);
     let mut news = 0;
     if known.is_some() {
-        let stored =
-            sqlx::query_scalar("SELECT chain FROM trajectory_messages WHERE trajectory_id = $1 ORDER BY position");
-        let stored: Vec<Uuid> = stored.bind(id).fetch_all(&mut **tx).await?;
-        if may_be_part && first_news(&stored, &links).is_some_and(|news| news < stored.len()) {
-            messages = combine(trajectories::messages(tx, id).await?, messages);
-            links = chain(&messages);
-        }
+        let stored = stored_chain(tx, id).await?;
         let Some(position) = first_news(&stored, &links) else {
             if quiet.is_zero() {
                 schedule(tx, id, quiet).await?;
@@ -78,8 +83,7 @@ pub(super) async fn submit(
     let new_messages: Vec<_> = messages[news..].iter().map(Json).collect();
     let write = sqlx::query(sql!("trajectories/write_messages")).bind(id).bind(news as i32);
     write.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
-    reopen(tx, id, news as i32, news as i32).await?;
-    schedule(tx, id, quiet).await?;
+    reopen(tx, id, news as i32, news as i32, quiet).await?;
     if known.is_none() {
         return Ok(Submission::New);
     }
@@ -92,8 +96,7 @@ pub(super) async fn reopen_all(tx: &mut UserTx) -> Result<()> {
     let all: Vec<TrajectoryId> =
         sqlx::query_scalar("SELECT id FROM evolution_trajectories ORDER BY id").fetch_all(&mut **tx).await?;
     for id in all {
-        reopen(tx, id, i32::MAX, 0).await?;
-        schedule(tx, id, Duration::ZERO).await?;
+        reopen(tx, id, i32::MAX, 0, Duration::ZERO).await?;
     }
     Ok(())
 }
@@ -104,24 +107,24 @@ pub(in crate::engine) async fn reopen_forks(tx: &mut UserTx, origins: &[Trajecto
         "SELECT id FROM evolution_trajectories WHERE shares_with = ANY($1) AND shared_messages > $2",
     );
     for fork in find.bind(origins).bind(lost_from).fetch_all(&mut **tx).await? {
-        reopen(tx, fork, i32::MAX, lost_from).await?;
-        schedule(tx, fork, Duration::ZERO).await?;
+        reopen(tx, fork, i32::MAX, lost_from, Duration::ZERO).await?;
     }
     Ok(())
 }
 
-pub(super) async fn reopen(tx: &mut UserTx, trajectory: TrajectoryId, changed_from: i32, read_from: i32) -> Result<()> {
-    sqlx::query(sql!("trajectories/reopen"))
-        .bind(trajectory)
-        .bind(changed_from)
-        .bind(read_from)
-        .execute(&mut **tx)
-        .await?;
-    Ok(())
+pub(super) async fn reopen(
+    tx: &mut UserTx,
+    id: TrajectoryId,
+    changed_from: i32,
+    read_from: i32,
+    quiet: Duration,
+) -> Result<()> {
+    sqlx::query(sql!("trajectories/reopen")).bind(id).bind(changed_from).bind(read_from).execute(&mut **tx).await?;
+    schedule(tx, id, quiet).await
 }
 
 /// Queues the reading of what is unread, if anything is.
-pub(super) async fn schedule(tx: &mut UserTx, trajectory: TrajectoryId, quiet: Duration) -> Result<()> {
+async fn schedule(tx: &mut UserTx, trajectory: TrajectoryId, quiet: Duration) -> Result<()> {
     let wait = sqlx::query_scalar(sql!("trajectories/schedule"))
         .bind(trajectory)
         .bind(quiet.as_secs_f64())

@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Serialize;
+use tokio::task::block_in_place;
 use utoipa::ToSchema;
 
-use super::ingest::{Submission, reopen, schedule, submit};
+use super::ingest::{Redacted, Submission, reopen, submit};
+use super::told_secrets;
 use crate::db::{Lock, UserTx};
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::redact::redact_further_turns;
 use crate::domain::resubmission::{continue_with, place_at};
 use crate::engine::{Engine, forget, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
@@ -31,8 +35,6 @@ pub async fn submit_live(
     offset: Option<usize>,
     ended: bool,
 ) -> Result<Accepted> {
-    // The stored messages have lost their secrets, and these have to be compared with them.
-    engine.told_secrets.redact(user, &mut conversation);
     let mut tx = engine.db.begin(user).await?;
     tx.lock(Lock::Conversations).await?;
     if forget::is_forgotten(&mut tx, &conversation.id, &[]).await? {
@@ -46,6 +48,15 @@ pub async fn submit_live(
         let gap = format!("the offset is {offset}, but only {} messages are stored", stored.len());
         return Err(Error::new(ErrorKind::Conflict, gap).with_hint("Send the whole conversation."));
     }
+    // The stored messages have lost their secrets, and these have to be compared with them.
+    let earlier = told_secrets::load(engine, &mut tx, &conversation.id).await?;
+    let mut traces = earlier.clone().unwrap_or_default();
+    traces.extend(block_in_place(|| redact_further_turns(&mut conversation, &traces)));
+    if earlier.is_none() && offset != Some(0) {
+        let cause = "the conversation has told a password that this server cannot know again";
+        return Err(Error::new(ErrorKind::Conflict, cause)
+            .with_hint("Send it whole, with offset 0. Servers that share SKILLMILL_SECRET_KEY do not need that."));
+    }
     conversation.messages = match offset {
         Some(offset) => place_at(stored, conversation.messages, offset),
         None => continue_with(stored, conversation.messages),
@@ -53,8 +64,12 @@ pub async fn submit_live(
     check_limits(&conversation)?;
     let message_count = conversation.messages.len();
     // Redacted once more as a whole, as a new message may answer a stored question about a password.
-    let whole = engine.told_secrets.finish(user, conversation);
-    let result = submit(&mut tx, whole, false, if ended { Duration::ZERO } else { engine.quiet }).await?;
+    traces.extend(block_in_place(|| redact_further_turns(&mut conversation, &[])));
+    let (id, traces) = (conversation.id.clone(), traces.into_iter().unique().collect_vec());
+    let result = submit(&mut tx, Redacted(conversation), if ended { Duration::ZERO } else { engine.quiet() }).await?;
+    if result != Submission::Forgotten && earlier.as_ref() != Some(&traces) {
+        told_secrets::store(engine, &mut tx, &id, &traces).await?;
+    }
     tx.commit().await?;
     Ok(Accepted { message_count: if result == Submission::Forgotten { 0 } else { message_count }, result })
 }
@@ -93,8 +108,7 @@ pub async fn rate(
         .rows_affected()
         == 1;
     if let Some((id, _, is_settled)) = stored.filter(|(_, count, _)| is_news && position < *count) {
-        reopen(&mut tx, id, i32::MAX, position).await?;
-        schedule(&mut tx, id, if is_settled { Duration::ZERO } else { engine.quiet }).await?;
+        reopen(&mut tx, id, i32::MAX, position, if is_settled { Duration::ZERO } else { engine.quiet() }).await?;
     }
     tx.commit().await?;
     Ok(position)

@@ -17,13 +17,12 @@ pub mod read;
 pub(super) mod regroup;
 pub mod report;
 pub mod route;
-mod told_secrets;
+pub(super) mod told_secrets;
 
 use std::time::Duration;
 
 pub(super) use self::openings::OpeningsCache;
 pub use self::openings::prepare;
-pub(super) use self::told_secrets::ToldSecrets;
 use crate::db::{UserTx, sql};
 use crate::domain::atom::TrajectoryStatus;
 use crate::domain::error::Result;

@@ -19,22 +19,21 @@ pub async fn place(engine: &Engine, user: UserId, atom: AtomId, shortlist: &[Ski
     drop(tx);
 
     let chosen = match engine.model_for(user).await? {
-        Some(model) if ids.len() > 1 => {
-            engine.consult(&model, "route", choose(&model.chat, &model.meter, &task, &descriptions)).await?
-        }
+        Some(model) if ids.len() > 1 => choose(&model.chat, &model.meter("route", None), &task, &descriptions).await?,
         _ => Some(0),
     };
 
     let mut tx = engine.change_library(user).await?;
-    let settle = "UPDATE atoms SET state = 'routed', error = NULL WHERE id = $1 AND state IN ('deferred', 'failed')";
-    if sqlx::query(settle).bind(atom).execute(&mut *tx).await?.rows_affected() == 0 {
+    let settle = "UPDATE atoms SET state = 'routed', error = NULL WHERE id = $1 AND state IN ('deferred', 'failed') RETURNING trajectory_id";
+    let Some(trajectory) = sqlx::query_scalar(settle).bind(atom).fetch_optional(&mut *tx).await? else {
         return Ok(Outcome::Done);
-    }
+    };
     let heir = sqlx::query_scalar("SELECT coalesce(merged_into, id) FROM user_skills WHERE id = $1");
     let skill = match heir.bind(chosen.and_then(|index| ids.get(index))).fetch_optional(&mut *tx).await? {
         Some(skill) => regroup::link(&mut tx, &[atom], skill).await.map(|()| skill)?,
         None => regroup::start_baby(&mut tx, &[atom]).await?,
     };
+    skills::trials::score_uses(&mut tx, &[trajectory]).await?;
     skills::evidence_changed(&mut tx, skill).await?;
     tx.commit().await?;
     Ok(Outcome::Done)

@@ -100,9 +100,7 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
 async fn analyse(engine: &Engine, user: UserId, messages: &[Message], exchanges: &[Exchange]) -> Result<Vec<Reading>> {
     let Some(first) = exchanges.first() else { return Ok(Vec::new()) };
     if let Some(model) = engine.model_for(user).await? {
-        let claims = engine
-            .consult(&model, "read", analyst::read::claims(&model.chat, &model.meter, messages, first.span.start))
-            .await?;
+        let claims = analyst::read::claims(&model.chat, &model.meter("read", None), messages, first.span.start).await?;
         return Ok(block_in_place(|| grounding::readings(messages, exchanges, claims)));
     }
     let space = engine.space(user).await?;
@@ -138,8 +136,6 @@ async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread,
             skills::evidence_changed(tx, skill).await?;
         }
     }
-    for skill in sqlx::query_scalar(sql!("trials/scored_by")).bind(trajectory).fetch_all(&mut **tx).await? {
-        tx.enqueue(Job::Check { skill }).await?;
-    }
+    skills::trials::score_uses(tx, &[trajectory]).await?;
     tx.enqueue(Job::Index { trajectory, atom: None }).await
 }

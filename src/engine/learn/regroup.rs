@@ -51,12 +51,12 @@ pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Ski
     trials::cancel(tx, twin).await?;
     let pass_on = "UPDATE user_skills SET edited = edited OR $2 WHERE id = $1";
     sqlx::query(pass_on).bind(keeper.id).bind(twin.edited).execute(&mut **tx).await?;
-    sqlx::query("UPDATE user_skills SET merged_into = $2 WHERE id = $1")
+    sqlx::query("UPDATE user_skills SET merged_into = $2, updated_at = now() WHERE id = $1")
         .bind(twin.id)
         .bind(keeper.id)
         .execute(&mut **tx)
         .await?;
-    Ok(())
+    tx.enqueue(Job::Project { skill: twin.id }).await
 }
 
 /// Moves the smaller of two kinds of task out of a skill, into the baby that it gives.

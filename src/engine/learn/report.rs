@@ -38,6 +38,8 @@ pub struct Spent {
     pub calls: i64,
     pub prompt_tokens: i64,
     pub completion_tokens: i64,
+    /// Null without a price.
+    pub cost: Option<f64>,
 }
 
 /// The database's time, which is the one that rows carry.
@@ -53,7 +55,7 @@ pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Resul
         .partition(|skill| skill.state == SkillState::Baby);
     let mut tx = engine.db.begin(user).await?;
     let counts = "SELECT (SELECT count(*) FROM atoms WHERE created_at >= $1 AND NOT small_talk), \
-        (SELECT count(*) FROM evolution_trajectories WHERE processed_at IS NULL)";
+        (SELECT count(*) FROM evolution_trajectories WHERE processed_at IS NULL AND reason IS DISTINCT FROM 'its job was cancelled')";
     let (atoms, unfinished) = sqlx::query_as(counts).bind(start).fetch_one(&mut *tx).await?;
     let events = "SELECT skill.name, event_type FROM skill_evolution_events event JOIN user_skills skill ON skill.id = skill_id \
         WHERE event.created_at >= $1 ORDER BY event.id";

@@ -73,8 +73,12 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
     // An atom that was read again has kept its skill.
     let mut touched: BTreeSet<SkillId> = waiting.iter().filter_map(|atom| atom.skill_id).collect();
     let new = waiting.iter().filter(|atom| atom.skill_id.is_none()).collect_vec();
-    touched.extend(place(&mut tx, &background, &new, &space.name, has_model).await?);
-    trajectories::advance(&mut tx, &waiting.iter().map(|atom| atom.trajectory_id).dedup().collect_vec(), None).await?;
+    touched.extend(
+        place(&mut tx, &background, &new, new.iter().map(|atom| atom.id).collect(), &space.name, has_model).await?,
+    );
+    let routed = waiting.iter().map(|atom| atom.trajectory_id).dedup().collect_vec();
+    trajectories::advance(&mut tx, &routed, None).await?;
+    skills::trials::score_uses(&mut tx, &routed).await?;
     for skill in touched {
         skills::evidence_changed(&mut tx, skill).await?;
     }
@@ -82,16 +86,32 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
     Ok(if count > ATOMS_AT_ONCE { Outcome::Again(Duration::ZERO) } else { Outcome::Done })
 }
 
-/// Links the atoms to skills, old or new, and gives the skills whose atoms changed.
+/// Merges the skills that have grown alike, around those that changed since the last snapshot.
+pub(in crate::engine) async fn merge_duplicates(tx: &mut UserTx) -> Result<()> {
+    let around: Vec<AtomId> = sqlx::query_scalar(sql!("night/changed_skills")).fetch_all(&mut **tx).await?;
+    let space =
+        sqlx::query_scalar("SELECT space FROM atoms WHERE id = ANY($1) AND space IS NOT NULL ORDER BY id DESC LIMIT 1");
+    let Some(space): Option<String> = space.bind(&around).fetch_optional(&mut **tx).await? else { return Ok(()) };
+    let recent: Vec<Located> =
+        sqlx::query_as(sql!("routing/recent")).bind(&space).bind(BACKGROUND_ATOMS).fetch_all(&mut **tx).await?;
+    let background = Background::of(&recent.iter().map(Located::point).collect_vec());
+    for skill in place(tx, &background, &[], around, &space, false).await? {
+        skills::evidence_changed(tx, skill).await?;
+    }
+    Ok(())
+}
+
+/// Links the `new` atoms to skills, old or new, merges twins among the skills nearest to the atoms `around`, and gives
+/// the skills whose atoms changed.
 async fn place(
     tx: &mut UserTx,
     background: &Background,
     new: &[&Located],
+    around: Vec<AtomId>,
     space: &str,
     has_model: bool,
 ) -> Result<Vec<SkillId>> {
-    let shortlist =
-        sqlx::query_as(sql!("routing/shortlist")).bind(new.iter().map(|atom| atom.id).collect_vec()).bind(space);
+    let shortlist = sqlx::query_as(sql!("routing/shortlist")).bind(around).bind(space);
     let mut near: Vec<Skill> = shortlist.fetch_all(&mut **tx).await?;
     let members = members(tx, &near.iter().map(|skill| skill.id).collect_vec(), space, ATOMS_PER_SKILL).await?;
     let members = members.iter().into_group_map_by(|atom| atom.skill_id);

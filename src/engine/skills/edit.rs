@@ -83,18 +83,22 @@ pub async fn roll_back(engine: &Engine, user: UserId, name: &str, target: &str) 
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
     skill.require_unfrozen()?;
-    let (before, files) = (
-        versions::served(&mut tx, &skill).await?.unwrap_or_default(),
-        versions::files(&mut tx, &skill, version).await?,
-    );
-    if files != before {
-        note_removals(&mut tx, &skill, &before, &files).await?;
-        let later = sqlx::query("UPDATE skill_versions SET withdrawn = true WHERE skill_id = $1 AND version > $2");
-        later.bind(skill.id).bind(version).execute(&mut *tx).await?;
-        let note = format!("Rolled back to version {version}.");
-        versions::publish(&mut tx, &skill, &files, VersionSource::RolledBack, EventKind::RolledBack, &note).await?;
-    }
+    serve_again(&mut tx, &skill, version).await?;
     finish(engine, tx, skill.id).await
+}
+
+/// Says whether that changed anything.
+pub(super) async fn serve_again(tx: &mut UserTx, skill: &Skill, version: i32) -> Result<bool> {
+    let (before, files) =
+        (versions::served(tx, skill).await?.unwrap_or_default(), versions::files(tx, skill, version).await?);
+    if files != before {
+        note_removals(tx, skill, &before, &files).await?;
+        let later = sqlx::query("UPDATE skill_versions SET withdrawn = true WHERE skill_id = $1 AND version > $2");
+        later.bind(skill.id).bind(version).execute(&mut **tx).await?;
+        let note = format!("Rolled back to version {version}.");
+        versions::publish(tx, skill, &files, VersionSource::RolledBack, EventKind::RolledBack, &note).await?;
+    }
+    Ok(files != before)
 }
 
 /// A learned line that the user drops does not come back by itself. One that they bring back is learned again.

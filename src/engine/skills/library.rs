@@ -11,7 +11,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::page::{Page, Window};
 use crate::domain::proposal::holds;
-use crate::domain::skill::{RuleKind, SkillState};
+use crate::domain::skill::{RESTORE_DAYS, RuleKind, SkillState};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::engine::Engine;
 
@@ -32,6 +32,8 @@ pub struct ListedSkill {
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
     pub deleted_at: Option<DateTime<Utc>>,
+    /// When the night found that it had gone unused for 30 days. A use clears it.
+    pub idle_since: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, Default, Deserialize, utoipa::IntoParams, clap::Args)]
@@ -134,6 +136,7 @@ pub async fn list(engine: &Engine, user: UserId, filter: &SkillFilter, window: &
     window.page_at_offset(
         list.bind(window.rows())
             .bind(i64::from(window.offset()?))
+            .bind(RESTORE_DAYS)
             .fetch_all(&mut *engine.db.begin(user).await?)
             .await?,
     )

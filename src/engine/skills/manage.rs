@@ -1,6 +1,7 @@
 //! What the user does to a skill as a whole: freeze, delete, restore and merge.
 
 use super::{Skill, evidence_changed, finish, trials, versions};
+use crate::db::{UserTx, sql};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::skill::{EventKind, RESTORE_DAYS, SkillState};
@@ -34,17 +35,30 @@ pub async fn set_frozen(engine: &Engine, user: UserId, name: &str, frozen: bool)
 pub async fn delete(engine: &Engine, user: UserId, name: &str) -> Result<Change> {
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
-    trials::cancel(&mut tx, &skill).await?;
-    sqlx::query("UPDATE user_skills SET deleted_at = now() WHERE id = $1").bind(skill.id).execute(&mut *tx).await?;
-    versions::record(&mut tx, &skill, EventKind::Deleted, None, "Deleted by the user.").await?;
+    mark_deleted(&mut tx, &skill, "Deleted by the user.").await?;
     finish(engine, tx, skill.id).await
+}
+
+/// Deletes a baby that would grow into a skill that the user deleted, and says whether it did.
+pub(in crate::engine) async fn delete_if_unwanted(tx: &mut UserTx, baby: &Skill) -> Result<bool> {
+    let is_unwanted =
+        sqlx::query(sql!("skills/claim_tombstone")).bind(baby.id).execute(&mut **tx).await?.rows_affected() > 0;
+    if is_unwanted {
+        mark_deleted(tx, baby, "Not learned, as it resembles a skill that the user deleted.").await?;
+    }
+    Ok(is_unwanted)
+}
+
+async fn mark_deleted(tx: &mut UserTx, skill: &Skill, note: &str) -> Result<()> {
+    trials::cancel(tx, skill).await?;
+    sqlx::query(sql!("skills/delete")).bind(skill.id).execute(&mut **tx).await?;
+    versions::record(tx, skill, EventKind::Deleted, None, note).await
 }
 
 pub async fn restore(engine: &Engine, user: UserId, name: &str) -> Result<Change> {
     let mut tx = engine.change_library(user).await?;
-    let restore = "UPDATE user_skills SET deleted_at = NULL WHERE name = $1 AND deleted_at > now() - make_interval(days => $2) RETURNING id";
     let restored: Option<SkillId> =
-        sqlx::query_scalar(restore).bind(name).bind(RESTORE_DAYS).fetch_optional(&mut *tx).await?;
+        sqlx::query_scalar(sql!("skills/restore")).bind(name).bind(RESTORE_DAYS).fetch_optional(&mut *tx).await?;
     let id = restored.ok_or_else(|| {
         Error::not_found(format!("no skill named {name:?} was deleted in the last {RESTORE_DAYS} days"))
     })?;

@@ -5,6 +5,7 @@ pub mod library;
 pub mod manage;
 pub mod projection;
 pub(super) mod rules;
+pub mod snapshots;
 pub mod tend;
 pub mod trials;
 pub(super) mod versions;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
 use tokio::task::block_in_place;
 
 use crate::db::{Lock, UserTx, sql};
@@ -38,13 +39,25 @@ pub struct Version {
     pub commit: String,
 }
 
+/// A repository's description: what restoring a skill from it needs besides the commits.
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::engine) struct Label {
+    pub user: String,
+    pub user_uuid: UserId,
+    pub project: Option<String>,
+    pub frozen: bool,
+    pub merged: bool,
+    pub deleted_at: Option<DateTime<Utc>>,
+}
+
 /// Makes the repository right, whatever state it is in, and gives the versions with their commits.
 pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Vec<Version>> {
     // Reading under the lock keeps an older history from being written over a newer one.
     let mut tx = engine.db.begin(user).await?;
     tx.lock(Lock::Repositories).await?;
-    let find = sqlx::query_as("SELECT name, version FROM user_skills WHERE id = $1");
-    let Some((name, main)): Option<(String, Option<i32>)> = find.bind(skill).fetch_optional(&mut *tx).await? else {
+    let find = sqlx::query_as(sql!("skills/label")).bind(skill);
+    let Some((name, main, label)): Option<(String, Option<i32>, Json<Label>)> = find.fetch_optional(&mut *tx).await?
+    else {
         return remove_strays(engine, &mut tx).await.map(|()| Vec::new());
     };
     let mut versions: Vec<Version> = sqlx::query_as(sql!("skills/history")).bind(skill).fetch_all(&mut *tx).await?;
@@ -67,7 +80,11 @@ pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Ve
         message: stored.message.clone(),
         time: stored.created_at,
     };
-    let history = History { revisions: versions.iter_mut().map(revision).collect(), branches };
+    let history = History {
+        revisions: versions.iter_mut().map(revision).collect(),
+        branches,
+        description: serde_json::to_string(&label).expect("a label serialises") + "\n",
+    };
     let commits = block_in_place(|| git::project(&folder(engine, user).join(format!("{name}.git")), &history))?;
     versions.iter_mut().for_each(|version| version.commit = commits[&version.version].clone());
     Ok(versions)
@@ -88,7 +105,7 @@ pub async fn project_all(engine: &Engine, user: UserId) -> Result<usize> {
 }
 
 pub fn folder(engine: &Engine, user: UserId) -> PathBuf {
-    engine.home.join("users").join(user.to_string()).join("skills")
+    engine.user_folder(user).join("skills")
 }
 
 /// Removes the repositories of skills that no longer exist.

@@ -4,7 +4,7 @@ use super::{Change, Skill, due_for_draft, finish, versions};
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::ids::{SkillId, UserId};
+use crate::domain::ids::{SkillId, TrajectoryId, UserId};
 use crate::domain::skill::{EventKind, SkillState};
 use crate::domain::trial::{TRIAL_DAYS, Tally, Verdict};
 use crate::engine::Engine;
@@ -15,6 +15,7 @@ pub(in crate::engine) struct Trial {
     pub base_version: Option<i32>,
     #[sqlx(json)]
     pub replay: Tally,
+    pub started_at: chrono::DateTime<chrono::Utc>,
     pub seconds_left: f64,
     /// Whether a conversation has recalled the skill within the length of a trial.
     pub in_use: bool,
@@ -33,6 +34,14 @@ pub async fn settle_by_hand(engine: &Engine, user: UserId, name: &str, verdict: 
 
 pub(in crate::engine) async fn current(tx: &mut UserTx, skill: SkillId) -> Result<Option<Trial>> {
     Ok(sqlx::query_as(sql!("trials/open")).bind(skill).bind(TRIAL_DAYS).fetch_optional(&mut **tx).await?)
+}
+
+/// Gives each use of a skill in these trajectories its score, and has the trials that gain one looked at.
+pub(in crate::engine) async fn score_uses(tx: &mut UserTx, trajectories: &[TrajectoryId]) -> Result<()> {
+    for skill in sqlx::query_scalar(sql!("trials/score_uses")).bind(trajectories).fetch_all(&mut **tx).await? {
+        tx.enqueue(Job::Check { skill }).await?;
+    }
+    Ok(())
 }
 
 pub(in crate::engine) async fn open(tx: &mut UserTx, skill: &Skill, candidate: i32) -> Result<()> {

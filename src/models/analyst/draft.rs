@@ -72,7 +72,7 @@ struct Item {
     evidence: Vec<Evidence>,
 }
 
-pub async fn propose(chat: &Chat, meter: &Meter, material: &Material<'_>) -> Result<Proposal> {
+pub async fn propose(chat: &Chat, meter: &dyn Meter, material: &Material<'_>) -> Result<Proposal> {
     let (tokens, max_reply_tokens) = room::<Reply>(INSTRUCTIONS, chat.context_tokens().await);
     let current = current_text(material);
     let tokens = tokens.saturating_sub(estimate_tokens(&current)).clamp(200, EVIDENCE_TOKENS);
@@ -86,7 +86,7 @@ pub async fn propose(chat: &Chat, meter: &Meter, material: &Material<'_>) -> Res
 
 async fn ask(
     chat: &Chat,
-    meter: &Meter,
+    meter: &dyn Meter,
     material: &Material<'_>,
     current: &str,
     (tokens, max_reply_tokens): (usize, usize),

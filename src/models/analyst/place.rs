@@ -15,7 +15,7 @@ struct Reply {
 }
 
 /// The index of the description that fits, if one does.
-pub async fn choose(chat: &Chat, meter: &Meter, task: &str, descriptions: &[String]) -> Result<Option<usize>> {
+pub async fn choose(chat: &Chat, meter: &dyn Meter, task: &str, descriptions: &[String]) -> Result<Option<usize>> {
     let list =
         descriptions.iter().enumerate().map(|(index, text)| format!("{}. {}", index + 1, brief(text, 300))).join("\n");
     let user = format!("Task: {}\nSkills:\n{list}", brief(task, 500));

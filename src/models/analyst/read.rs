@@ -50,7 +50,7 @@ fn window(lines: &[Line], tokens: usize) -> &[Line] {
 }
 
 /// The model's claims about the messages from `from` on, in order. They are not yet checked against the text.
-pub async fn claims(chat: &Chat, meter: &Meter, messages: &[Message], from: usize) -> Result<Vec<ClaimedAtom>> {
+pub async fn claims(chat: &Chat, meter: &dyn Meter, messages: &[Message], from: usize) -> Result<Vec<ClaimedAtom>> {
     let (mut tokens, max_reply_tokens) = room::<Reply>(&INSTRUCTIONS, chat.context_tokens().await);
     let lines = lines(messages, from);
     let (mut rest, mut claims, mut halvings) = (lines.as_slice(), Vec::<ClaimedAtom>::new(), 0);

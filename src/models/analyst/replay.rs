@@ -34,7 +34,7 @@ enum Side {
 /// `base` is missing for a first draft. Judges favour one position, so the caller draws `candidate_first`.
 pub async fn compare(
     chat: &Chat,
-    meter: &Meter,
+    meter: &dyn Meter,
     messages: &[Message],
     candidate: &str,
     base: Option<&str>,
@@ -57,7 +57,7 @@ pub async fn compare(
     })
 }
 
-async fn answer(chat: &Chat, meter: &Meter, request: &str, skill: Option<&str>) -> Result<String> {
+async fn answer(chat: &Chat, meter: &dyn Meter, request: &str, skill: Option<&str>) -> Result<String> {
     let skill = skill.map(|skill| format!("Skill:\n{}\n", head(skill, 8000))).unwrap_or_default();
     let prompt = Prompt {
         system: include_str!("prompts/answer.md").into(),

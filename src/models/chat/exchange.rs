@@ -16,7 +16,7 @@ const LONGEST_OBJECTION: usize = 2000;
 
 pub struct Exchange<'a> {
     chat: &'a Chat,
-    meter: &'a Meter,
+    meter: &'a dyn Meter,
     /// Grows with a repair or more room.
     prompt: Prompt,
     schema: &'a Value,
@@ -27,7 +27,7 @@ pub struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub async fn new(chat: &'a Chat, prompt: &Prompt, schema: &'a Value, meter: &'a Meter) -> Result<Self> {
+    pub async fn new(chat: &'a Chat, prompt: &Prompt, schema: &'a Value, meter: &'a dyn Meter) -> Result<Self> {
         let known_context = chat.known_context_tokens().await;
         let mut dialect = *chat.dialect();
         // Ollama turns the schema into a grammar, so the model never reads what the fields mean.
@@ -131,7 +131,8 @@ impl<'a> Exchange<'a> {
                 ..Usage::default()
             })
         };
-        let answer = self.chat.service.post(&body, &mut self.retries, self.meter, count).await?;
+        let most = Usage { prompt_tokens, completion_tokens: prompt.max_reply_tokens as i64, cached_tokens: 0 };
+        let answer = self.chat.service.post(&body, &mut self.retries, self.meter, most, count).await?;
         let no_message = || {
             Error::unavailable("the model service's answer holds no message")
                 .with_hint("Check SKILLMILL_MODEL_URL, and that model.api names the API behind it.")

@@ -18,7 +18,7 @@ use tokio::sync::OnceCell;
 use self::dialect::Dialect;
 use self::exchange::Exchange;
 pub use self::schema::schema_text;
-use super::meter::Meter;
+use super::meter::{Account, Meter};
 use super::service::{self, Credential, Role, Service};
 use crate::domain::error::{Error, Result};
 use crate::domain::settings::{ModelApi, ModelSettings};
@@ -26,7 +26,8 @@ use crate::domain::settings::{ModelApi, ModelSettings};
 /// The most that one `ask` posts: the question, the retries, the changes of dialect, more room, and a repair.
 pub const MAX_CALLS: usize = 1 + service::RETRIES + dialect::CHANGES + 1 + 1;
 
-const ROLE: Role = Role { name: "model service", variables: "SKILLMILL_MODEL", max_response_bytes: 8 << 20 };
+const ROLE: Role =
+    Role { name: "model service", variables: "SKILLMILL_MODEL", max_response_bytes: 8 << 20, requests_per_minute: 600 };
 const OLLAMA_CONTEXT_TOKENS: usize = 4096;
 pub const ASSUMED_CONTEXT_TOKENS: usize = 32_000;
 
@@ -65,7 +66,14 @@ impl Chat {
             ModelApi::Anthropic => (anthropic::url(&base), Credential::Anthropic(key)),
         };
         Ok(Some(Self {
-            service: Service::new(ROLE, url, model, credential, Duration::from_secs(settings.timeout_seconds))?,
+            service: Service::new(
+                ROLE,
+                url,
+                model,
+                credential,
+                Duration::from_secs(settings.timeout_seconds),
+                settings.limits,
+            )?,
             api,
             context_tokens: settings.context_tokens,
             is_ollama: OnceCell::new(),
@@ -76,6 +84,10 @@ impl Chat {
 
     pub fn model(&self) -> &str {
         self.service.model()
+    }
+
+    pub fn account(&self) -> &Account {
+        &self.service.account
     }
 
     /// How many tokens a prompt and its reply may take together.
@@ -89,7 +101,7 @@ impl Chat {
     pub async fn ask<T: DeserializeOwned + JsonSchema>(
         &self,
         prompt: &Prompt,
-        meter: &Meter,
+        meter: &dyn Meter,
         check: impl Fn(&T) -> Result<(), String> + Send + Sync,
     ) -> Result<T> {
         let _turn = if self.is_ollama().await { Some(self.ollama_turn.lock().await) } else { None };

@@ -51,6 +51,5 @@ fn usage(usage: &Value) -> Option<Usage> {
             .or(reported(&usage["prompt_cache_hit_tokens"]))
             .unwrap_or(0),
         completion_tokens: reported(&usage["completion_tokens"]).unwrap_or(0),
-        ..Usage::default()
     })
 }

@@ -63,7 +63,7 @@ impl Embedder {
     /// One finite vector of unit length for each text, in order and all of one dimension.
     ///
     /// Only the opening of a long text counts.
-    pub async fn embed(&self, texts: &[String], meter: &Meter) -> Result<Vec<Vec<f32>>> {
+    pub async fn embed(&self, texts: &[String], meter: &dyn Meter) -> Result<Vec<Vec<f32>>> {
         if texts.is_empty() {
             return Ok(Vec::new());
         }

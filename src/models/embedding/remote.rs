@@ -14,7 +14,12 @@ use crate::domain::settings::EmbeddingSettings;
 use crate::models::meter::{Meter, Usage, estimate_tokens};
 use crate::models::service::{self, Credential, Reason, Rejection, Retries, Role, Service};
 
-const ROLE: Role = Role { name: "embedding service", variables: "SKILLMILL_EMBEDDING", max_response_bytes: 32 << 20 };
+const ROLE: Role = Role {
+    name: "embedding service",
+    variables: "SKILLMILL_EMBEDDING",
+    max_response_bytes: 32 << 20,
+    requests_per_minute: 3000,
+};
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// OpenAI takes 2,048 inputs but only 300,000 tokens, which this many full-length texts stay under.
 const MAX_BATCH: usize = 128;
@@ -38,12 +43,12 @@ struct Item {
 
 impl Remote {
     pub fn new(settings: &EmbeddingSettings) -> Result<Option<Self>> {
-        let EmbeddingSettings { url, model, key } = settings;
+        let EmbeddingSettings { url, model, key, limits } = settings;
         let Some((base, model)) = service::configured(ROLE, url.as_deref(), model.as_deref(), key.as_ref())? else {
             return Ok(None);
         };
         let url = service::below(&base, "/embeddings");
-        let service = Service::new(ROLE, url, model, Credential::Bearer(key.as_ref()), TIMEOUT)?;
+        let service = Service::new(ROLE, url, model, Credential::Bearer(key.as_ref()), TIMEOUT, *limits)?;
         Ok(Some(Self { service, batch: MAX_BATCH.into(), characters: MAX_CHARACTERS.into() }))
     }
 
@@ -51,7 +56,7 @@ impl Remote {
         self.service.model()
     }
 
-    pub async fn embed(&self, texts: &[String], meter: &Meter) -> Result<Vec<Vec<f32>>> {
+    pub async fn embed(&self, texts: &[String], meter: &dyn Meter) -> Result<Vec<Vec<f32>>> {
         let (mut batch, mut characters) = (self.batch.load(Relaxed), self.characters.load(Relaxed));
         let mut vectors = Vec::with_capacity(texts.len());
         while vectors.len() < texts.len() {
@@ -76,15 +81,17 @@ impl Remote {
         Ok(vectors)
     }
 
-    async fn request(&self, inputs: &[String], meter: &Meter) -> Result<Value, Rejection> {
+    async fn request(&self, inputs: &[String], meter: &dyn Meter) -> Result<Value, Rejection> {
         let body = json!({ "model": self.model(), "input": inputs });
+        let most =
+            Usage { prompt_tokens: inputs.iter().map(|text| estimate_tokens(text) as i64).sum(), ..Usage::default() };
         let count = |answer: &Value| Usage {
             prompt_tokens: service::reported(&answer["usage"]["prompt_tokens"])
                 .or(service::reported(&answer["usage"]["total_tokens"]))
-                .unwrap_or_else(|| inputs.iter().map(|text| estimate_tokens(text) as i64).sum()),
+                .unwrap_or(most.prompt_tokens),
             ..Usage::default()
         };
-        self.service.post(&body, &mut Retries::default(), meter, count).await
+        self.service.post(&body, &mut Retries::default(), meter, most, count).await
     }
 }
 

@@ -2,21 +2,24 @@
 
 mod rejection;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, Response, Url, redirect};
 use serde_json::Value;
 
 pub use self::rejection::{Reason, Rejection};
-use super::meter::{Meter, Usage};
+use super::meter::{Account, Meter, Usage};
 use crate::domain::error::{Context, Error, ErrorKind, Result, with_causes};
-use crate::domain::settings::Secret;
+use crate::domain::resubmission::fingerprint;
+use crate::domain::settings::{Limits, Secret};
 
 pub const RETRIES: usize = PAUSES.len();
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A longer wait belongs in the job queue, where it holds no worker.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const TOKENS_PER_MINUTE: u32 = 1_000_000;
+const CONCURRENCY: u32 = 32;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -28,6 +31,8 @@ pub struct Role {
     /// The start of its environment variables, for hints.
     pub variables: &'static str,
     pub max_response_bytes: usize,
+    /// The default limit.
+    pub requests_per_minute: u32,
 }
 
 pub enum Credential<'a> {
@@ -43,12 +48,19 @@ pub struct Service {
     role: Role,
     client: Client,
     url: Url,
-    model: String,
+    pub account: Account,
     key: Option<String>,
 }
 
 impl Service {
-    pub fn new(role: Role, url: Url, model: &str, credential: Credential, timeout: Duration) -> Result<Self> {
+    pub fn new(
+        role: Role,
+        url: Url,
+        model: &str,
+        credential: Credential,
+        timeout: Duration,
+        limits: Limits,
+    ) -> Result<Self> {
         let mut headers = HeaderMap::new();
         let (header, prefix, key) = match credential {
             Credential::Bearer(key) => (AUTHORIZATION, "Bearer ", key),
@@ -68,11 +80,18 @@ impl Service {
         }
         // A redirect would carry the key and the conversation to an address that the user never named.
         let client = client_builder().redirect(redirect::Policy::none()).default_headers(headers).timeout(timeout);
-        Ok(Self { role, client: client.build().context("making an HTTP client")?, url, model: model.to_owned(), key })
+        let account = Account {
+            id: fingerprint(format!("{url} {model} {key:?}").as_bytes()),
+            model: model.to_owned(),
+            requests_per_minute: limits.requests_per_minute.map_or(role.requests_per_minute, u32::from),
+            tokens_per_minute: limits.tokens_per_minute.map_or(TOKENS_PER_MINUTE, u32::from),
+            concurrency: limits.concurrency.map_or(CONCURRENCY, u32::from),
+        };
+        Ok(Self { role, client: client.build().context("making an HTTP client")?, url, account, key })
     }
 
     pub fn model(&self) -> &str {
-        &self.model
+        &self.account.model
     }
 
     /// Posts `body` until it is answered or `retries` runs out. `count` reads the tokens from an answer.
@@ -80,17 +99,22 @@ impl Service {
         &self,
         body: &Value,
         retries: &mut Retries,
-        meter: &Meter,
-        count: impl Fn(&Value) -> Usage,
+        meter: &dyn Meter,
+        most: Usage,
+        count: impl Fn(&Value) -> Usage + Sync,
     ) -> Result<Value, Rejection> {
         loop {
-            let mut call = Call { meter, model: &self.model, started: Instant::now(), tokens: None };
-            let outcome = self.post_once(body).await;
-            call.tokens = outcome.as_ref().ok().map(&count);
-            drop(call);
+            let mut outcome = None;
+            let call = async {
+                let outcome = outcome.insert(self.post_once(body).await);
+                outcome.as_ref().map(&count).map_err(|rejection| rejection.error.clone())
+            };
+            meter.measure(&self.account, most, Box::pin(call)).await?;
+            let outcome = outcome.expect("the meter ran the call");
 
             let Err(Rejection { error, .. }) = &outcome else { return outcome };
-            let worth_waiting = error.kind == ErrorKind::Unavailable && error.retry_after <= Some(LONGEST_PAUSE);
+            let worth_waiting = matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Throttled)
+                && error.retry_after <= Some(LONGEST_PAUSE);
             let Some(&pause) = PAUSES.get(retries.0).filter(|_| worth_waiting) else { return outcome };
             retries.0 += 1;
             tokio::time::sleep(error.retry_after.unwrap_or(pause)).await;
@@ -137,25 +161,6 @@ impl Service {
         let cause = with_causes(&error.without_url());
         Error::unavailable(format!("no answer from the {} at {origin}: {cause}", self.role.name))
             .with_hint(format!("Check that it is running, and that {}_URL is right.", self.role.variables))
-    }
-}
-
-/// Records itself when dropped, so that a call abandoned half way is counted too.
-struct Call<'a> {
-    meter: &'a Meter,
-    model: &'a str,
-    started: Instant,
-    tokens: Option<Usage>,
-}
-
-impl Drop for Call<'_> {
-    fn drop(&mut self) {
-        self.meter.record(Usage {
-            model: self.model.to_owned(),
-            millis: self.started.elapsed().as_millis() as i64,
-            ok: self.tokens.is_some(),
-            ..self.tokens.take().unwrap_or_default()
-        });
     }
 }
 

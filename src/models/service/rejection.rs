@@ -85,7 +85,8 @@ impl Rejection {
             _ if status == 413 || (status == 429 && says(&["request too large"])) => {
                 (TooLarge, Request, "found the request too large", None)
             }
-            408 | 409 | 429 => (Unavailable, Other, "is busy", None),
+            408 | 409 => (Unavailable, Other, "is busy", None),
+            429 => (Throttled, Other, "is asked too often", Some("Lower its limits in config.yaml.".into())),
             _ if says(OVERFLOW) => (TooLarge, Overflow, "found the input too long for the model", None),
             _ if says(FILTER) => (Invalid, Other, "filtered the content", None),
             400..500 => (Invalid, Request, "rejected the request", None),

@@ -1,0 +1,11 @@
+-- The jobs with id $1, state $2, kind $3 and user $4, newest first, before job $6. Any argument may be null.
+-- With neither id nor state, those that are done are left out.
+SELECT job.id, kind, state, owner.external_id AS user, subject, attempts, max_attempts, run_at, done_at, last_error,
+    waits_for
+FROM operations.jobs job
+LEFT JOIN user_evolution_config owner USING (user_id)
+WHERE ($1::text IS NULL OR job.id = $1) AND coalesce(state = $2, $1 IS NOT NULL OR status <> 'Done')
+    AND ($3::text IS NULL OR kind = $3) AND ($4::text IS NULL OR owner.external_id = $4)
+    AND ($6::text IS NULL OR job.id < $6)
+ORDER BY job.id DESC
+LIMIT $5

@@ -1,0 +1,3 @@
+WITH deleted AS (UPDATE user_skills SET deleted_at = now() WHERE id = $1 RETURNING id, space, embedding)
+INSERT INTO skill_tombstones (skill_id, space, signs)
+SELECT id, space, binary_quantize(embedding) FROM deleted WHERE embedding IS NOT NULL

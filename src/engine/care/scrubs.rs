@@ -1,0 +1,58 @@
+//! Brings what was forgotten, purged or erased off the disk of every home, including one that was offline then.
+//!
+//! A folder is removed only on the word of the database, and never because the database does not know its user: that
+//! folder may be all that is left of a lost database.
+
+use chrono::{DateTime, Utc};
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::domain::error::{Context, Result};
+use crate::domain::ids::UserId;
+use crate::domain::resubmission::fingerprint;
+use crate::engine::Engine;
+use crate::engine::skills::projection::project_all;
+
+/// Holds the time of the last scrub that this home has done.
+const MARKER: &str = ".scrubbed";
+
+/// It blocks other announcements until the transaction ends, so it comes last in it.
+pub(in crate::engine) async fn announce(connection: &mut PgConnection, user: UserId) -> Result<()> {
+    sqlx::query("SELECT operations.announce_scrub($1)").bind(digest(user)).execute(connection).await?;
+    Ok(())
+}
+
+pub(super) async fn was_announced(connection: &mut PgConnection, user: UserId) -> Result<bool> {
+    let find = sqlx::query_scalar("SELECT EXISTS (SELECT FROM operations.scrubs WHERE digest = $1)");
+    Ok(find.bind(digest(user)).fetch_one(connection).await?)
+}
+
+fn digest(user: UserId) -> Uuid {
+    fingerprint(user.0.as_bytes())
+}
+
+pub async fn catch_up(engine: &Engine) -> Result<()> {
+    let users = engine.home.join("users");
+    let done: Option<DateTime<Utc>> =
+        std::fs::read_to_string(users.join(MARKER)).ok().and_then(|time| time.parse().ok());
+    let news =
+        "SELECT array_agg(digest), max(scrubbed_at) FROM operations.scrubs WHERE (scrubbed_at > $1) IS NOT FALSE";
+    let (digests, latest): (Option<Vec<Uuid>>, Option<DateTime<Utc>>) =
+        sqlx::query_as(news).bind(done).fetch_one(&mut *engine.db.begin_for_all_users().await?).await?;
+    let Some((digests, latest)) = digests.zip(latest).filter(|_| users.exists()) else { return Ok(()) };
+    let doing = format!("scrubbing {}", users.display());
+    for entry in std::fs::read_dir(&users).context(&doing)? {
+        let user = entry.context(&doing)?.file_name().to_str().and_then(|name| name.parse().ok()).map(UserId);
+        let Some(user) = user.filter(|user| digests.contains(&digest(*user))) else { continue };
+        let exists = sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_evolution_config)");
+        if exists.fetch_one(&mut *engine.db.begin(user).await?).await? {
+            project_all(engine, user).await?;
+        } else if let Err(error) = std::fs::remove_dir_all(engine.user_folder(user)) {
+            // Another process of this home may have been first.
+            if error.kind() != std::io::ErrorKind::NotFound {
+                return Err(error).context(&doing);
+            }
+        }
+    }
+    std::fs::write(users.join(MARKER), latest.to_rfc3339()).context(&doing)
+}
