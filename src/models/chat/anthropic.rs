@@ -43,5 +43,5 @@ fn usage(usage: &Value) -> Option<Usage> {
     let cached_tokens = count("cache_read_input_tokens");
     let prompt_tokens = count("input_tokens") + count("cache_creation_input_tokens") + cached_tokens;
     let completion_tokens = count("output_tokens");
-    (prompt_tokens > 0).then(|| Usage { prompt_tokens, cached_tokens, completion_tokens })
+    (prompt_tokens > 0).then_some(Usage { prompt_tokens, cached_tokens, completion_tokens })
 }
