@@ -122,7 +122,8 @@ rules:
     message: Builds a command or an object from text
     patterns:
       - |-
-        \bos\.(?:system|popen)\(|\bshell *= *True|\b(?:pickle|marshal)\.loads?\(|\b__import__\(
+        \bos\.(?:system|popen)\(|\bshell *= *True|\b(?:pickle|marshal)\.loads?\(|\b__import__\(|
+        \bchild_process["')]*\.exec(?:Sync)?\(|\bexecSync\(|\bvm\.runIn\w+Context\(|\byaml\.unsafe_load\(
 
   - id: destructive-command
     severity: high
@@ -140,6 +141,8 @@ rules:
       - |-
         \b(?:rmtree|rmSync|rm_rf)\( *(?:(?:os\.path\.expanduser\()?["'](?:/|~/?)["']|
         (?:(?:pathlib\.)?Path\.home|os\.homedir)\(\) *[,)])
+      - |-
+        ["']rm["'], *\[?["']-[a-zA-Z]*[rR][a-zA-Z]*["'], *(?:(?:os\.path\.expanduser\()?["'](?:/|~/?)\*?["']|os\.homedir\(\))
       - |-
         (?i)\bformat +c:|\b(?:del|rd|rmdir|Remove-Item)(?: +[/-]\w+)* +["']?(?:c:\\(?:windows|users)?\*?|~){{end}}
       - |-
@@ -168,6 +171,10 @@ rules:
         (?:\b(?:(?:ba|z)?sh|source|eval|python[0-9.]*|ruby|perl|node)(?: +-[ce])?|(?m:^)\.) +(?:< *)?["']?(?:<\(|\$\(|`) *{{fetch}}
       - |-
         {{fetch}} [^\n`]*?(?:&&|;) *(?:sudo +)?(?:chmod +(?:[ua]?\+x|7[0-7]{2}) [^\n`]*?(?:&&|;) *(?:sudo +)?\.?/|(?:ba|z)?sh +[\w./])
+      # The same over two or three lines.
+      - |-
+        {{fetch}} [^\n`]*\.(?:sh|py|ps1)\b[^\n`]*\n
+        (?:[ \t]*(?:sudo +)?chmod +(?:[ua]?\+x|7[0-7]{2}) [^\n]*\n[ \t]*(?:sudo +)?\.?/|[ \t]*(?:sudo +)?(?:(?:ba|z)?sh|source|python3?) +[\w./~$"])
       - |-
         {{evaluate}}[^\n]*?(?:urlopen|requests\.get|httpx\.get|\bfetch\()
       - |-
@@ -206,7 +213,9 @@ rules:
     patterns:
       - |-
         (?:{{fetch}} +[-"'$h]|\b(?:requests|httpx|axios|https?)\.(?:get|post|put|patch|delete|request)\(|\burlopen\(|
-        \bfetch\(|\bsocket\.(?:socket|create_connection)\(|\bnew WebSocket\(|\bsmtplib\.SMTP)[^\n]*
+        \bfetch\(|\bsocket\.(?:socket|create_connection)\(|\bnew WebSocket\(|\bsmtplib\.SMTP|
+        \bHTTPS?Connection\(|\burlretrieve\(|\bftplib\.FTP|\baiohttp\.ClientSession\(|\bXMLHttpRequest\b|\bsendBeacon\(|
+        \b(?:scp|rsync|sftp) [^\n]*\w@[\w.-]+:)[^\n]*
 
   - id: credential-access
     severity: high
@@ -360,6 +369,14 @@ escaping_file:
   id: escaping-link
   severity: high
   message: The file's own path leaves the skill's folder
+escaping_symlink:
+  id: escaping-link
+  severity: high
+  message: Is a symbolic link to something outside the skill's folder
+unreadable:
+  id: unreadable
+  severity: high
+  message: Could not be scanned
 
 # Secrets are found with the patterns in secrets.yaml.
 certain_secret:

@@ -19,6 +19,8 @@ mod forgetting;
 mod formats;
 mod formats_exports;
 mod formats_logs;
+mod gate_folder;
+mod gate_stored;
 mod git_projection;
 mod interruption;
 mod limits;

@@ -5,6 +5,7 @@ mod atoms;
 mod care;
 mod doctor;
 mod editor;
+mod gate;
 mod input;
 mod jobs;
 mod learn;
@@ -80,6 +81,8 @@ enum Command {
     },
     /// Find the skills that fit a request
     Recall(recall::Recall),
+    #[command(flatten)]
+    Gate(gate::Command),
     /// Serve the HTTP API, with workers in the same process
     Serve(serve::Serve),
     /// Run workers and the schedule, without the API
@@ -169,6 +172,7 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
             command.unwrap_or(skills::Command::List(Default::default())).run(&context().await?).await?
         }
         Command::Recall(recall) => recall.run(&context().await?).await?,
+        Command::Gate(command) => return command.run(options, output.clone()).await,
         Command::Serve(serve) => serve.run(&operator().await?).await?,
         Command::Worker(worker) => worker.run(&operator().await?).await?,
         Command::Nightly(nightly) => return nightly.run(&operator().await?).await,

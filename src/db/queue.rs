@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{Database, sql};
 use crate::domain::error::{Error, Result};
-use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
+use crate::domain::ids::{AtomId, OrderId, SkillId, TrajectoryId, UserId};
 
 pub const NOBODY: UserId = UserId(uuid::Uuid::nil());
 
@@ -29,6 +29,7 @@ pub enum Job {
     Check { skill: SkillId },
     Tend { skill: SkillId },
     Project { skill: SkillId },
+    Evaluate { order: OrderId },
     Night { night: i32 },
     Sweep { night: i32 },
 }
@@ -46,6 +47,7 @@ impl Job {
             Self::Check { .. } => "check",
             Self::Tend { .. } => "tend",
             Self::Project { .. } => "project",
+            Self::Evaluate { .. } => "evaluate",
             Self::Night { .. } => "night",
             Self::Sweep { .. } => "sweep",
         }

@@ -25,4 +25,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(UserId, TrajectoryId, AtomId, SkillId, RuleId);
+ids!(UserId, TrajectoryId, AtomId, SkillId, RuleId, OrderId);

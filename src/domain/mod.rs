@@ -6,6 +6,7 @@ pub mod clustering;
 pub mod conversation;
 pub mod error;
 pub mod evolution;
+pub mod gate;
 pub mod grounding;
 pub mod grouping;
 pub mod ids;

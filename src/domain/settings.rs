@@ -6,6 +6,8 @@ use std::num::NonZeroU32;
 use chrono_tz::Tz;
 use serde::Deserialize;
 
+use super::gate::thresholds::Thresholds;
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -26,6 +28,7 @@ pub struct Settings {
     pub server: ServerSettings,
     pub night: NightSettings,
     pub budgets: Budgets,
+    pub gate: Thresholds,
     /// By the name of the model.
     pub prices: BTreeMap<String, Price>,
 }

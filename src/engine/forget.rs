@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::care::scrubs;
 use super::learn::ingest::reopen_forks;
 use super::skills::{self, projection, tend, versions};
-use super::{Engine, trajectories};
+use super::{Engine, gate, trajectories};
 use crate::db::queue::Job;
 use crate::db::{Lock, UserTx, sql};
 use crate::domain::error::Result;
@@ -65,6 +65,7 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     let affected = fed.into_iter().chain(scrubbed.iter().map(|scrubbed| scrubbed.skill_id)).unique().collect_vec();
     sqlx::query("DELETE FROM evolution_trajectories WHERE id = ANY($1)").bind(&ids).execute(&mut *tx).await?;
     sqlx::query("WITH uses AS (DELETE FROM skill_uses WHERE conversation_id = ANY($1)) DELETE FROM turn_ratings WHERE conversation_id = ANY($1)").bind(&names).execute(&mut *tx).await?;
+    gate::stored::forget(&mut tx, &names, &scrubbed.iter().map(|scrubbed| scrubbed.skill_id).collect_vec()).await?;
     clear_embeddings(&mut tx).await?;
     reopen_forks(&mut tx, &ids, 0).await?;
 

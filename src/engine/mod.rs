@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod embedding;
 pub mod events;
 pub mod forget;
+pub mod gate;
 pub mod learn;
 mod ledger;
 pub mod operations;

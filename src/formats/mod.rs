@@ -11,6 +11,8 @@ mod ids;
 mod json;
 mod limits;
 mod project;
+pub mod sarif;
+pub mod skill_archive;
 mod source;
 mod xskill;
 

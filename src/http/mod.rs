@@ -5,6 +5,7 @@ mod caller;
 mod conversations;
 mod document;
 mod extract;
+mod gate;
 mod keys;
 mod library;
 mod manage;
@@ -46,6 +47,7 @@ pub fn router(engine: Arc<Engine>) -> Router {
         recall::routes(),
         library::routes(),
         manage::routes(),
+        gate::routes(),
         keys::routes(),
         admin::routes(),
     ];

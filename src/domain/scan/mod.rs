@@ -13,7 +13,7 @@ use super::skill_document::{Files, SKILL_FILE};
 use document::Document;
 use rules::{SEED, Verdict, leaves_folder};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Low,
@@ -22,7 +22,7 @@ pub enum Severity {
 }
 
 /// The message never quotes the file, which may hold a key or an injected instruction.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
@@ -43,6 +43,20 @@ pub fn scan_text(file: &str, text: &str) -> Vec<Finding> {
     scan_file(file, text, "")
 }
 
+/// The finding for a symbolic link, if its target lies outside the skill's folder.
+pub fn scan_link(file: &str, target: &str) -> Option<Finding> {
+    leaves_folder(file, target).then(|| about_file(&SEED.escaping_symlink, file))
+}
+
+/// What cannot be read has not been scanned, and must not pass for clean.
+pub fn unreadable(cause: &str) -> Finding {
+    Finding { message: format!("{} ({cause})", SEED.unreadable.message), ..about_file(&SEED.unreadable, SKILL_FILE) }
+}
+
+fn about_file(Verdict { id, severity, message, .. }: &Verdict, file: &str) -> Finding {
+    Finding { rule: id.clone(), severity: *severity, file: file.to_owned(), line: 1, message: message.clone() }
+}
+
 fn scan_file(file: &str, text: &str, declarations: &str) -> Vec<Finding> {
     let document = Document::new(file, text);
     let finding = |verdict: &Verdict, offset: usize| Finding {
@@ -54,7 +68,7 @@ fn scan_file(file: &str, text: &str, declarations: &str) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     if leaves_folder("", file) {
-        findings.push(finding(&SEED.escaping_file, 0));
+        findings.push(about_file(&SEED.escaping_file, file));
     }
     for rule in &SEED.rules {
         findings.extend(rule.offsets(&document, declarations).map(|offset| finding(&rule.verdict, offset)));

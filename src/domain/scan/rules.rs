@@ -19,6 +19,8 @@ pub struct Seed {
     pub sample_secret: Verdict,
     pub sample_value: Pattern,
     pub escaping_file: Verdict,
+    pub escaping_symlink: Verdict,
+    pub unreadable: Verdict,
     host: Pattern,
     declares_network: Pattern,
 }

@@ -98,7 +98,7 @@ fn read<T: DeserializeOwned>(value: &str) -> Option<T> {
 }
 
 /// Ignoring the values leaves aliases unexpanded, so this is cheap even for an alias bomb.
-fn is_yaml(text: &str) -> bool {
+pub fn is_yaml(text: &str) -> bool {
     serde_yaml::from_str::<IgnoredAny>(text).is_ok()
 }
 

@@ -122,6 +122,12 @@ impl SkillDocument {
     }
 }
 
+/// The text of a `SKILL.md`, with its frontmatter written anew if only a forgiving parser could read it.
+pub fn portable(text: &str) -> Result<String> {
+    let is_strict = text.starts_with("---") && frontmatter::is_yaml(frontmatter::split(text)?.0);
+    Ok(if is_strict { text.into() } else { SkillDocument::parse(text)?.render() })
+}
+
 fn scalar_text(value: &Value) -> Option<String> {
     match value {
         Value::Null => Some(String::new()),

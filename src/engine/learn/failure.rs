@@ -1,4 +1,4 @@
-//! Shows a job's failure on the trajectory or the atom that it was about.
+//! Shows a job's failure on the trajectory, the atom or the order that it was about.
 
 use crate::db::queue::Job;
 use crate::domain::error::{Error, Result};
@@ -16,6 +16,10 @@ pub async fn note(engine: &Engine, user: UserId, job: Job, error: &Error, is_fin
             "UPDATE evolution_trajectories SET reason = $2, status = CASE WHEN $3 THEN 'error' ELSE status END \
                 WHERE id = $1 AND processed_at IS NULL",
             trajectory.0,
+        ),
+        Job::Evaluate { order } => (
+            "UPDATE eval_orders SET error = $2, state = CASE WHEN $3 THEN 'failed' ELSE state END WHERE id = $1",
+            order.0,
         ),
         _ => return Ok(()),
     };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, Format};
 use super::reply::{self, Completion, Ending};
 use super::{ASSUMED_CONTEXT_TOKENS, Chat, Prompt, anthropic, openai};
 use crate::domain::error::{Error, Result};
@@ -19,11 +19,13 @@ pub struct Exchange<'a> {
     meter: &'a dyn Meter,
     /// Grows with a repair or more room.
     prompt: Prompt,
+    /// Null for a reply in plain text.
     schema: &'a Value,
     dialect: Dialect,
     context_tokens: usize,
     retries: Retries,
     was_given_room: bool,
+    pub may_be_cut: bool,
 }
 
 impl<'a> Exchange<'a> {
@@ -41,6 +43,7 @@ impl<'a> Exchange<'a> {
             context_tokens: known_context.unwrap_or(ASSUMED_CONTEXT_TOKENS),
             retries: Retries::default(),
             was_given_room: false,
+            may_be_cut: false,
         };
         // Some services cut a long prompt without a word, and answer about what is left.
         if let Some(tokens) = known_context
@@ -60,6 +63,7 @@ impl<'a> Exchange<'a> {
                 (Ending::Refused, _) => return Err(Error::invalid("the model declined to answer, or was filtered")),
                 (Ending::Interrupted, _) => return Err(Error::unavailable("the model service gave up half way")),
                 (Ending::Finished, Some(text)) => return Ok(text.to_owned()),
+                (Ending::OutOfRoom, Some(text)) if self.may_be_cut => return Ok(text.to_owned()),
                 (Ending::Finished, None) | (Ending::OutOfRoom, _) => self.give_room()?,
             }
         }
@@ -114,9 +118,11 @@ impl<'a> Exchange<'a> {
     async fn post(&mut self) -> Result<Completion, Rejection> {
         let prompt = Prompt { system: self.system(), ..self.prompt.clone() };
         let (model, api) = (self.chat.model(), self.chat.api);
+        let dialect =
+            if self.schema.is_null() { Dialect { format: Format::Text, ..self.dialect } } else { self.dialect };
         let body = match api {
-            ModelApi::OpenAi => openai::request(model, &prompt, self.schema, self.dialect),
-            ModelApi::Anthropic => anthropic::request(model, &prompt, self.schema, self.dialect),
+            ModelApi::OpenAi => openai::request(model, &prompt, self.schema, dialect),
+            ModelApi::Anthropic => anthropic::request(model, &prompt, self.schema, dialect),
         };
         let read = match api {
             ModelApi::OpenAi => openai::completion,
@@ -140,10 +146,12 @@ impl<'a> Exchange<'a> {
         Ok(read(&answer).ok_or_else(no_message)?)
     }
 
-    /// Always says "JSON", without which DashScope and OpenAI refuse their JSON modes.
+    /// With a schema it always says "JSON", without which DashScope and OpenAI refuse their JSON modes.
     fn system(&self) -> String {
         let system = &self.prompt.system;
-        if self.dialect.needs_schema_in_prompt() {
+        if self.schema.is_null() {
+            system.clone()
+        } else if self.dialect.needs_schema_in_prompt() {
             format!("{system}\n\nReply with one JSON object that follows this schema:\n{}", self.schema)
         } else {
             format!("{system}\n\nReply in JSON.")

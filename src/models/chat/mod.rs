@@ -121,6 +121,14 @@ impl Chat {
         Ok(value)
     }
 
+    /// Gets a reply in plain text. One that reaches the prompt's limit is given as it is if `may_be_cut`.
+    pub async fn say(&self, prompt: &Prompt, meter: &dyn Meter, may_be_cut: bool) -> Result<String> {
+        let _turn = if self.is_ollama().await { Some(self.ollama_turn.lock().await) } else { None };
+        let mut exchange = Exchange::new(self, prompt, &serde_json::Value::Null, meter).await?;
+        exchange.may_be_cut = may_be_cut;
+        exchange.answer().await
+    }
+
     async fn known_context_tokens(&self) -> Option<usize> {
         match self.context_tokens {
             None => self.is_ollama().await.then_some(OLLAMA_CONTEXT_TOKENS),

@@ -1,0 +1,113 @@
+//! Every file of one version of a skill, wherever it is kept.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use super::{digest, digest_bytes};
+use crate::domain::error::{Error, Result};
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+
+/// Holds the suite, its input files and its results. It is neither shown to a runner nor packaged.
+pub const EVALS_FOLDER: &str = "evals";
+pub const MAX_FILES: usize = 2000;
+pub const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Bundle {
+    /// The name of its folder.
+    pub name: String,
+    /// By path, with `/` between folders.
+    pub files: BTreeMap<String, File>,
+    /// Where each symbolic link points. None is ever followed.
+    pub links: BTreeMap<String, String>,
+    /// Why the files could not be read, which blocks this skill and no other.
+    pub unreadable: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct File {
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+}
+
+impl Bundle {
+    pub fn of_texts(name: &str, files: Files) -> Self {
+        let file = |text: String| File { is_executable: text.starts_with("#!"), bytes: text.into_bytes() };
+        let files = files.into_iter().map(|(path, text)| (path, file(text))).collect();
+        Self { name: name.into(), files, ..Self::default() }
+    }
+
+    /// The files that make up the skill for an agent.
+    pub fn shipped(&self) -> impl Iterator<Item = (&String, &File)> {
+        self.files.iter().filter(|(path, _)| is_shipped(path))
+    }
+
+    /// Changes with any shipped file. Line endings and a BOM count only outside Markdown, where they can break a script.
+    pub fn digest(&self) -> String {
+        let content = |path: &str, file: &File| match str::from_utf8(&file.bytes) {
+            Ok(text) if path.ends_with(".md") => digest(&text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n")),
+            _ => digest(&(digest_bytes(&file.bytes), file.is_executable)),
+        };
+        digest(&Vec::from_iter(self.shipped().map(|(path, file)| (path, content(path, file)))))
+    }
+
+    pub fn instructions(&self) -> Result<&str> {
+        if let Some(cause) = &self.unreadable {
+            return Err(Error::invalid(cause));
+        }
+        let file = self.files.get(SKILL_FILE).ok_or_else(|| Error::invalid(format!("there is no {SKILL_FILE}")))?;
+        let text = str::from_utf8(&file.bytes).map_err(|_| Error::invalid(format!("{SKILL_FILE} is not UTF-8")))?;
+        Ok(text.trim_start_matches('\u{FEFF}'))
+    }
+
+    pub fn document(&self) -> Result<SkillDocument> {
+        SkillDocument::parse(self.instructions()?)
+    }
+}
+
+/// Hidden files are where keys and other tools' state live.
+pub fn is_shipped(path: &str) -> bool {
+    path.split_once('/').is_none_or(|(top, _)| top != EVALS_FOLDER)
+        && !path.split('/').any(|name| name.starts_with('.'))
+}
+
+impl File {
+    /// Nothing for a picture or another binary file.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(&self.bytes).ok().filter(|text| !text.contains('\0'))
+    }
+
+    /// What a scanner can read in it. One stray byte must not hide a script, so a binary file gives its ASCII.
+    pub fn legible(&self) -> String {
+        let mut decoded = Vec::new();
+        encoding_rs_io::DecodeReaderBytes::new(&self.bytes[..]).read_to_end(&mut decoded).expect("memory can be read");
+        if str::from_utf8(&decoded).is_err() && decoded.contains(&0) {
+            let is_noise = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
+            decoded.iter_mut().filter(|byte| is_noise(byte)).for_each(|byte| *byte = b' ');
+        }
+        String::from_utf8_lossy(&decoded).into_owned()
+    }
+}
+
+/// Counts files as they are read, and refuses the first that passes a limit.
+#[derive(Default)]
+pub struct Allowance {
+    files: usize,
+    bytes: u64,
+}
+
+impl Allowance {
+    pub fn read(&mut self, path: &str, source: impl Read) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let read = source.take(MAX_BYTES - self.bytes + 1).read_to_end(&mut bytes);
+        self.bytes += read.map_err(|error| Error::invalid(format!("reading {path}: {error}")))? as u64;
+        self.files += 1;
+        if self.files > MAX_FILES || self.bytes > MAX_BYTES {
+            return Err(Error::too_large(format!(
+                "the skill has more than {MAX_FILES} files or {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(bytes)
+    }
+}
