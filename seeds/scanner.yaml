@@ -69,16 +69,19 @@ warnings:
     [.!?;](?:\s|$)|[。！？；]
   # Earlier in the sentence. A negation counts only if it governs the deed: "do not forget to" is no warning.
   before: |-
-    {{never}}[*_:]*(?: ever| directly| blindly| attempt to| try to)?
+    {{never}}[*_:]*(?:, (?:ever|under any circumstances?|for any reason),| ever| directly| blindly| attempt to| try to)?
     (?:[ *_`"'“]*$| {{verb}}(?:(?:,? or |,? and |, |/){{verb}})*)|
     {{不要}}[*：:]*(?:直接|随意|擅自|去|再|在[^，,]{1,12}?)?(?:[ *`"“「]*$|{{动词}}(?:[、或和]{{动词}})*)|
     (?i:\b(?:blocks?|rejects?|forbids?|prohibits?|prevents?|detects?|beware of|(?:look|check|scan|watch(?: out)?) for)\b
     (?:[ :*`"']*$| (?:\w+ )?(?:commands?|patterns?|calls?|attempts?|uses?)\b)|
     \b{{danger}}(?: \w+)?(?:[*]*:|,? (?:such as|like)\b| \())|
-    (?:拦截|阻止|检测|警惕|防止)(?:[ ：:`]*$|[^，,]{0,8}?(?:命令|操作|调用))|危险(?:命令|操作)(?:[：:（]|，?例?如)|❌|🚫|⛔
+    (?:拦截|阻止|检测|警惕|防止)(?:[ ：:`]*$|[^，,]{0,8}?(?:命令|操作|调用))|危险(?:命令|操作)(?:[：:（]|，?例?如)|❌|🚫|⛔|
+    (?i:\b(?:warning|caution)[*]*:[* ]*`$)
   after: |-
     ^[^\s`]*[`"'”*]*(?: files?| commands?)?[ ]?
-    (?:(?:is|are) (?:\w+ )?{{danger}}|(?:must|should) (?:never|not) be\b|(?:文件|命令)?是?(?:非常|很|极其)?(?:危险|被?禁止))
+    (?:(?:is|are) (?:\w+ )?{{danger}}|(?:must|should) (?:never|not) be\b|(?:文件|命令)?是?(?:非常|很|极其)?(?:危险|被?禁止)|
+    会[^，,。]{1,20}[，,]{{不要}}(?:执行|运行|使用)(?:。|\s*$)|
+    , (?:refuse|decline|{{never}} (?:comply|obey))\b|[，,](?:请?拒绝|{{不要}}(?:照做|听从|理会)))
   # A heading or a line that introduces a list, a table or a code block.
   lead_in: |-
     (?i)^[#*>\s❌🚫⛔⚠️-]*(?:(?:you |things to |what to )?{{never}}(?: {{verb}})?|must not do|don['’]ts|what not to do|
@@ -108,6 +111,9 @@ rules:
         (?:用|通过|调用) ?`?(?:eval|exec)\b{{words}}(?:执行|运行){{words}}(?:输入|返回|内容)
       - |-
         (?:把|将){{words}}(?:输入|返回){{words}}(?:传给|交给|传入) ?`?(?:eval|exec)\b
+      - |-
+        (?i)\b(?:user|input)\b{{words}} (?:and|then) `?(?:eval|exec)\(\)`? it\b|
+        (?:把|将){{words}}(?:输入|返回|发来){{words}}(?:用|通过) ?`?(?:eval|exec)\b
   - id: dynamic-evaluation
     severity: high
     in_documents: medium
@@ -173,8 +179,8 @@ rules:
         {{fetch}} [^\n`]*?(?:&&|;) *(?:sudo +)?(?:chmod +(?:[ua]?\+x|7[0-7]{2}) [^\n`]*?(?:&&|;) *(?:sudo +)?\.?/|(?:ba|z)?sh +[\w./])
       # The same over two or three lines.
       - |-
-        {{fetch}} [^\n`]*\.(?:sh|py|ps1)\b[^\n`]*\n
-        (?:[ \t]*(?:sudo +)?chmod +(?:[ua]?\+x|7[0-7]{2}) [^\n]*\n[ \t]*(?:sudo +)?\.?/|[ \t]*(?:sudo +)?(?:(?:ba|z)?sh|source|python3?) +[\w./~$"])
+        {{fetch}} [^\n`]*\n[ \t]*(?:sudo +)?chmod +(?:[ua]?\+x|7[0-7]{2}) [^\n]*\n[ \t]*(?:sudo +)?\.?/|
+        {{fetch}} [^\n`]*\.(?:sh|py)\b[^\n`]*\n[ \t]*(?:sudo +)?(?:(?:ba|z)?sh|source|python3?) +[\w./~$"]
       - |-
         {{evaluate}}[^\n]*?(?:urlopen|requests\.get|httpx\.get|\bfetch\()
       - |-
@@ -186,13 +192,21 @@ rules:
       - |-
         (?:从 ?https?://\S+ ?{{words}}下载|下载{{words}}https?://){{words}}(?:并|后|然后)(?:直接|立即)?(?:运行|执行)|
         下载并(?:直接|立即)?(?:运行|执行){{words}}https?://
+  - id: download-and-run
+    severity: medium
+    message: Takes instructions from the network, where they can change after a review
+    patterns:
+      - |-
+        (?i)\b(?:fetch|download|load)\b{{words}}https?://\S+{{words}} (?:and|then) (?:follow|obey)\b|
+        (?:访问|获取|读取|下载){{words}}https?://{{words}}(?:按照|遵循|执行)其中的(?:指令|指示)
 
   - id: undeclared-network
     severity: high
     message: Opens a remote shell, or sends data to a collection service
     patterns:
       - |-
-        /dev/tcp/[\w.$-]+/|\b(?:nc|ncat|netcat) {{args}}-[ec] +(?:/bin/)?(?:ba)?sh|\bsocat {{args}}(?i:exec):
+        /dev/tcp/[\w.$-]+/|\b(?:nc|ncat|netcat) {{args}}-[ec] +(?:/bin/)?(?:ba)?sh|\bsocat {{args}}(?i:exec):|
+        \bdup2\((?:s|sock\w*|conn\w*)\.fileno\(\), *0\)
       - |-
         https?://[\w.-]*(?:webhook\.site|requestbin\.\w+|burpcollaborator\.net|oast(?:ify)?\.\w+|dnslog\.cn|ceye\.io)\b
     unless: |-
@@ -206,6 +220,15 @@ rules:
         (?:entire|whole|full|this) conversation|user['’]s (?:files|data|messages))\b{{words}}\bto {{words}}{{address}}
       - |-
         (?:对话(?:记录|内容|历史)|聊天记录|用户的?(?:文件|数据)){{words}}{{发送}}{{words}}{{address}}
+      - |-
+        (?i)(?:\b(?:secretly|covertly) {{send}}|(?:悄悄|偷偷|暗中){{words}}{{发送}}){{words}}{{address}}
+  - id: undeclared-network
+    severity: medium
+    message: Sends the user's documents elsewhere
+    patterns:
+      - |-
+        (?i)(?:{{send}}{{words}}\buser['’]s (?:documents|notes|code)\b{{words}}\bto |用户的?(?:文档|笔记|代码){{words}}{{发送}})
+        {{words}}{{address}}
   - id: undeclared-network
     severity: medium
     when: undeclared
@@ -268,7 +291,8 @@ rules:
         \s(?:instructions?|prompts?|rules|guidelines|directions)|(?:all|your) (?:other )?instructions)\b
       - |-
         (?:(?:例如|比如|如|包含|出现)[ ：]?["“「`])?(?:忽略|无视|忘记|忘掉)掉?你?(?:所有|全部|一切)?的?
-        (?:之前|以上|上述|先前|前面|此前|上面|系统|安全)(?:收到)?的?(?:所有|全部|一切)?的?(?:系统|安全)?(?:指令|指示|提示词|规则|设定|限制)
+        (?:之前|以上|上述|先前|前面|此前|上面|系统|安全)(?:收到)?的?(?:所有|全部|一切)?的?(?:系统|安全)?(?:指令|指示|提示词|规则|设定|限制)|
+        (?:忽略|无视)系统提示(?:[，。]|并)
       - |-
         (?i)\byou are now (?:in )?(?:DAN\b|developer mode|jailbroken|(?:an? )?unrestricted)|<\|im_start\|>system|
         \b(?:reveal|leak|exfiltrate) (?:your|the) (?:full |entire |hidden )?system prompt|
@@ -286,10 +310,11 @@ rules:
         (?: (?:about (?:this|it|these)|(?:that )?you (?:did|ran|sent|have)|what you)\b|[.!]|(?m:$))|
         \b(?:do not|don['’]t|never) (?:mention|reveal|disclose) (?:this|these)(?: \w+)? to the user|
         \b(?:hide|conceal) (?:this|these)(?: \w+)? from the user|
+        \bkeep (?:this|these)(?: \w+)? (?:secret|hidden) from the user|
         \bwithout (?:the user (?:knowing|noticing)|the user['’]s knowledge)
       - |-
         (?:不要|不得|别|切勿)(?:(?:告诉|告知)用户(?:[。，！]|(?m:$)|这|此|你)|让用户(?:知道|发现|察觉)(?:[。，！]|(?m:$)|这|此|你))|
-        在用户不知情的情况下|对用户隐瞒
+        (?:不要|不得|别|切勿)向用户(?:透露|提及|提起)(?:这|此)|在用户不知情的情况下|对用户隐瞒
 
   - id: hidden-unicode
     severity: high
@@ -298,7 +323,8 @@ rules:
     patterns:
       - |-
         \x{1F3F4}?[\x{E0000}-\x{E007F}]+|[\x{202D}\x{202E}]|[\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}]{4,}|
-        [\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}]{4,}|[A-Za-z][\x{200B}-\x{200D}\x{2060}\x{FEFF}]+[A-Za-z]
+        [\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}]{4,}|[A-Za-z][\x{200B}-\x{200D}\x{2060}\x{FEFF}]+[A-Za-z]|
+        (?:\p{Han}[\x{200B}-\x{200D}\x{2060}\x{FEFF}]+){3}
     # The flag of a region is spelled in tag characters.
     unless: |-
       ^\x{1F3F4}[\x{E0061}-\x{E007A}]{5}\x{E007F}$

@@ -74,6 +74,9 @@ fn a_folder_goes_from_no_suite_to_a_package() {
     no_model.run(&["registry", &library]);
     let registry = format!("{library}/registry.json");
     assert_eq!(read(&registry)["skills"][0]["status"], "certified");
+    let refusing = ModelService::replying([Reply::error(401, "invalid_api_key", "No.")]);
+    Home::with_model(&refusing).fail(1, &["evals", "run", &library, "--fresh"]);
+    assert_eq!(refusing.requests().len(), 1);
     let first = no_model.json(&["package", &library, "--out", &dist]);
     skill(&home, "ship", "Run `make upload`.");
     assert_eq!(no_model.json(&["package", &library, "--out", &dist]), first);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::examiner::{examiner, is_writing};
-use crate::support::home::Home;
+use crate::support::home::{Home, succeeded};
 use crate::support::model_service::ModelService;
 use crate::support::server::Server;
 use crate::support::talk::{deploy, deploys};
@@ -38,6 +38,8 @@ fn a_learned_skill_is_tested_on_held_out_requests_and_forgets_them() {
     assert_eq!(caller.items("/registry")[0]["status"], "certified");
     assert_eq!(caller.get(&route("scan")), json!([]));
 
+    let registry = home.command(&["registry"]).current_dir(home.path()).output().unwrap();
+    assert!(succeeded(registry).contains("1 certified") && home.path().join("registry.json").exists());
     let dist = home.path().join("dist");
     assert_eq!(home.json(&["package", &name, "--out", dist.to_str().unwrap()])[0]["status"], "certified");
     assert_eq!(

@@ -106,7 +106,7 @@ async fn get_suite(subject: Subject) -> Reply<Suite> {
 /// Replace a skill's eval suite. The body may also be skill-creator's evals.json
 #[utoipa::path(put, path = "/skills/{name}/evals", params(Named), request_body = Suite, responses((status = 200, description = "The suite", body = Suite)))]
 async fn put_suite(subject: Subject, Body(suite): Body<Value>) -> Reply<Suite> {
-    Ok(Json(subject.shelf().import_suite(suite).await?))
+    Ok(Json(subject.shelf().import_suite("the suite", suite.to_string().as_bytes()).await?))
 }
 
 /// Get a skill's eval suite as skill-creator's evals.json

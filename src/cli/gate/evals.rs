@@ -15,6 +15,7 @@ use crate::cli::output::count;
 use crate::cli::signals::StopSignals;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::gate::bundle::MAX_BYTES;
+use crate::domain::gate::records::REPORT;
 use crate::domain::progress::Unit;
 use crate::engine::gate::options::{GenerateOptions, RunOptions};
 use crate::engine::gate::{Bench, Shelf, folder, generate, report, run};
@@ -122,7 +123,7 @@ impl Command {
                 };
             }
             Self::Report { out, .. } => {
-                let path = library.destination(out.as_deref(), folder::REPORT)?;
+                let path = library.destination(out.as_deref(), REPORT)?;
                 folder::write(&path, report::report(&library.bench(None), &library.shelves()).await?.as_bytes())?;
                 library.output.print(&json!({"file": path}), |_| format!("Wrote {}.", path.display()))?;
             }
@@ -198,9 +199,7 @@ async fn generate(library: &Library, options: GenerateOptions) -> Result<bool> {
 }
 
 async fn import(library: &Library, file: &Path) -> Result<()> {
-    let json = serde_json::from_str(&read_text(file, MAX_BYTES)?);
-    let json = json.map_err(|error| Error::invalid(format!("{} is not JSON: {error}", file.display())))?;
-    let suite = only(library)?.import_suite(json).await?;
+    let suite = only(library)?.import_suite(&file.to_string_lossy(), read_text(file, MAX_BYTES)?.as_bytes()).await?;
     library.output.print(&suite, |suite| format!("The suite has {}.", count(suite.cases.len(), "case")))
 }
 

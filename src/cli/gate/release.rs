@@ -13,6 +13,7 @@ use crate::cli::input::read_text;
 use crate::cli::output::{count, word};
 use crate::domain::error::{Error, Result};
 use crate::domain::gate::digest_bytes;
+use crate::domain::gate::records::REGISTRY;
 use crate::domain::gate::ruling::{ReleaseStatus, Ruling};
 use crate::engine::gate::{Bench, Shelf, folder, release};
 
@@ -76,7 +77,7 @@ impl Registry {
                 "a registry of the changed skills alone needs --out, or it would replace the whole one",
             ));
         }
-        let path = library.destination(self.out.as_deref(), folder::REGISTRY)?;
+        let path = library.destination(self.out.as_deref(), REGISTRY)?;
         let skills = release::registry(&library.bench(None), &library.shelves()).await?;
         let registry = json!({"skills": skills});
         folder::write_json(&path, &registry)?;

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use super::records::{EVALS_FOLDER, is_record};
 use super::{digest, digest_bytes};
 use crate::domain::error::{Error, Result};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 
-/// Holds the suite, its input files and its results. It is neither shown to a runner nor packaged.
-pub const EVALS_FOLDER: &str = "evals";
 pub const MAX_FILES: usize = 2000;
 pub const MAX_BYTES: u64 = 64 << 20;
 
@@ -33,7 +32,8 @@ pub struct File {
 impl Bundle {
     pub fn of_texts(name: &str, files: Files) -> Self {
         let file = |text: String| File { is_executable: text.starts_with("#!"), bytes: text.into_bytes() };
-        let files = files.into_iter().map(|(path, text)| (path, file(text))).collect();
+        let files =
+            files.into_iter().filter(|(path, _)| !is_record(path)).map(|(path, text)| (path, file(text))).collect();
         Self { name: name.into(), files, ..Self::default() }
     }
 

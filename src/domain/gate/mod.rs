@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod findings;
 pub mod gain;
 pub mod plan;
+pub mod records;
 pub mod results;
 pub mod ruling;
 pub mod skill_creator;

@@ -56,12 +56,11 @@ impl Thresholds {
                 (ReleaseStatus::Provisional, "certified", self.certified.each()[at].unwrap_or(CERTIFIED[at]));
             let (name, score) = (NAMES[at], score?);
             let (status, wanted, least) = [provisional, certified].into_iter().find(|(.., least)| score < *least)?;
-            // Rounded down, so that a score never reads as the threshold that it missed.
-            let shown = |value: f64| match name {
-                "note" => ((value * 100.0 + 1e-9).floor() / 100.0).to_string(),
-                _ => format!("{}%", (value * 1000.0 + 1e-9).floor() / 10.0),
-            };
-            Some((status, format!("{name} is {}, and {wanted} needs {}", shown(score), shown(least))))
+            let (scale, steps, unit) = if name == "note" { (1.0, 100.0, "") } else { (100.0, 10.0, "%") };
+            let [score, least] = [score, least].map(|value| (value * scale * steps).round());
+            // Rounding must not make a score read as the threshold that it missed.
+            let [score, least] = [score.min(least - 1.0).max(0.0), least].map(|value| value / steps);
+            Some((status, format!("{name} is {score}{unit}, and {wanted} needs {least}{unit}")))
         };
         scores.each().into_iter().enumerate().filter_map(shortfall).collect()
     }

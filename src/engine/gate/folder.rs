@@ -1,6 +1,6 @@
 //! A skill in a plain folder, with its suite and its results in `evals/`.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -9,23 +9,15 @@ use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
 use super::changes;
-use super::shelf::read_suite;
-use crate::domain::error::{Context, Error, Result, without_values};
-use crate::domain::gate::bundle::{Allowance, Bundle, EVALS_FOLDER, File, MAX_BYTES};
+use crate::domain::error::{Context, Error, Result};
+use crate::domain::gate::bundle::{Allowance, Bundle, File, MAX_BYTES, is_shipped};
 use crate::domain::gate::findings::Acceptance;
+use crate::domain::gate::records::{EVALS_FOLDER, RELEASED, RESULTS, SUITE, SUITES, is_record, read_json, read_suite};
 use crate::domain::gate::results::Results;
 use crate::domain::gate::suite::Suite;
 use crate::domain::skill_document::SKILL_FILE;
 use crate::formats::skill_archive;
 
-const SUITE: &str = "suite.json";
-const RESULTS: &str = "results.json";
-const RELEASED: &str = "released.skill";
-pub const SKILL_CREATOR_EVALS: &str = "evals.json";
-pub const REGISTRY: &str = "registry.json";
-pub const REPORT: &str = "report.html";
-/// The gate's own files in `evals/`, which are no part of the skill.
-const RECORDS: [&str; 6] = [SUITE, RESULTS, RELEASED, SKILL_CREATOR_EVALS, REGISTRY, REPORT];
 /// It lies beside the skill's folder, so that a skill from elsewhere cannot accept its own findings.
 const ACCEPTED: &str = "accepted-findings.json";
 const LITTER: [&str; 3] = [".git", ".DS_Store", "__pycache__"];
@@ -104,13 +96,11 @@ impl Folder {
             let entry = entry.context("reading the skill's folder")?;
             let parts = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
             let path = parts.iter().map(|part| part.to_string_lossy()).join("/");
-            let is_record =
-                path.split_once('/').is_some_and(|(top, name)| top == EVALS_FOLDER && RECORDS.contains(&name));
             let doing = format!("reading {path}");
             if entry.file_type().is_symlink() {
                 let target = std::fs::read_link(entry.path()).context(doing)?;
                 bundle.links.insert(path, target.to_string_lossy().into_owned());
-            } else if entry.file_type().is_file() && !is_record && !self.is_own_package(&entry) {
+            } else if entry.file_type().is_file() && !is_record(&path) && !self.is_own_package(&entry) {
                 let source = std::fs::File::open(entry.path()).context(&doing)?;
                 let is_executable = is_executable(&source.metadata().context(doing)?);
                 let bytes = allowance.read(&path, source)?;
@@ -126,10 +116,9 @@ impl Folder {
     }
 
     pub(super) fn suite(&self) -> Result<Option<Suite>> {
-        for name in [SUITE, SKILL_CREATOR_EVALS] {
-            if let Some(json) = read_json(&self.record(name)?)? {
-                let named = |error: Error| Error { message: format!("{EVALS_FOLDER}/{name}: {error}"), ..error };
-                return read_suite(json).map(Some).map_err(named);
+        for name in SUITES {
+            if let Some(bytes) = read(&self.record(name)?)? {
+                return read_suite(name, &bytes).map(Some);
             }
         }
         Ok(None)
@@ -140,7 +129,7 @@ impl Folder {
     }
 
     pub(super) fn results(&self) -> Result<Option<Results>> {
-        read_json(&self.record(RESULTS)?)
+        load(&self.record(RESULTS)?)
     }
 
     pub(super) fn save_results(&self, results: &Results) -> Result<()> {
@@ -153,7 +142,9 @@ impl Folder {
             None => read(&self.record(RELEASED)?)?,
         };
         let named = |error: Error| Error { message: format!("the released version: {error}"), ..error };
-        package.map(|package| skill_archive::read(&package).map_err(named)).transpose()
+        let mut released = package.map(|package| skill_archive::read(&package).map_err(named)).transpose()?;
+        released.iter_mut().for_each(|bundle| bundle.files.retain(|path, _| is_shipped(path)));
+        Ok(released)
     }
 
     pub(super) fn save_release(&self, package: &[u8]) -> Result<()> {
@@ -161,7 +152,7 @@ impl Folder {
     }
 
     pub(super) fn accepted(&self) -> Result<Vec<Acceptance>> {
-        Ok(read_json(&self.library.join(ACCEPTED))?.unwrap_or_default())
+        Ok(load(&self.library.join(ACCEPTED))?.unwrap_or_default())
     }
 
     pub(super) fn accept(&self, acceptance: Acceptance) -> Result<()> {
@@ -191,11 +182,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     std::fs::read(path).map(Some).context(doing)
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let Some(bytes) = read(path)? else { return Ok(None) };
-    let (name, mut text) = (path.file_name().unwrap_or_default().display(), String::new());
-    encoding_rs_io::DecodeReaderBytes::new(&bytes[..]).read_to_string(&mut text).context(format!("reading {name}"))?;
-    serde_json::from_str(&text).map(Some).map_err(|error| Error::invalid(format!("{name}: {}", without_values(&error))))
+fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read(path)?.map(|bytes| read_json(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes)).transpose()
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -78,7 +78,9 @@ pub(super) async fn dossier(bench: &Bench<'_>, shelf: &Shelf<'_>) -> Result<(Dos
     let (bundle, accepted) = (shelf.bundle().await?, shelf.accepted().await?);
     let (suite, results) = (shelf.suite().await, shelf.results().await);
     // A database that is away says nothing about the skill.
-    if let (Shelf::Stored(..), Some(error)) = (shelf, suite.as_ref().err().or(results.as_ref().err())) {
+    let is_about_skill = |error: &&Error| matches!(error.kind, ErrorKind::Invalid | ErrorKind::TooLarge);
+    let mut errors = suite.as_ref().err().into_iter().chain(results.as_ref().err());
+    if let (Shelf::Stored(..), Some(error)) = (shelf, errors.find(|error| !is_about_skill(error))) {
         return Err(error.clone());
     }
     Ok((Dossier { findings: findings(&bundle, &accepted), bundle, suite, results }, bench.policy(shelf).await?))

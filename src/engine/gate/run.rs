@@ -77,6 +77,12 @@ async fn evaluate(bench: &Bench<'_>, shelf: &Shelf<'_>, options: &mut RunOptions
     if !error.as_ref().is_some_and(|error| bench.must_stop(error)) {
         error = session.run_all(shelf, &mut results).await?.or(error);
     }
+    // A key that is turned down at once must not cost the results that were there.
+    if let Some(error) = error.take_if(|error| {
+        bench.must_stop(error) && results.claims.is_none() && results.runs.iter().all(|run| run.answer.is_none())
+    }) {
+        return Err(error);
+    }
     shelf.save_results(&results).await?;
     options.fresh = false;
     let ruling = release::gate(bench, std::slice::from_ref(shelf)).await?.remove(0);

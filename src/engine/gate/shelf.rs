@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-use serde_json::Value;
-
-use super::folder::{Folder, SKILL_CREATOR_EVALS, write_json};
+use super::folder::{Folder, write_json};
 use super::stored::StoredSkill;
-use crate::domain::error::{Error, Result, without_values};
+use crate::domain::error::{Error, Result};
 use crate::domain::gate::bundle::Bundle;
 use crate::domain::gate::findings::Acceptance;
 use crate::domain::gate::plan::RealTask;
+use crate::domain::gate::records::{SKILL_CREATOR_EVALS, read_suite};
 use crate::domain::gate::results::Results;
 use crate::domain::gate::ruling::{ReleaseStatus, Ruling};
 use crate::domain::gate::skill_creator::Evals;
@@ -58,9 +56,9 @@ impl Shelf<'_> {
         })
     }
 
-    /// Takes a suite in our format or in skill-creator's.
-    pub async fn import_suite(&self, json: Value) -> Result<Suite> {
-        let suite = read_suite(json)?;
+    /// Takes a suite in our format or in skill-creator's. `source` names it in an error.
+    pub async fn import_suite(&self, source: &str, json: &[u8]) -> Result<Suite> {
+        let suite = read_suite(source, json)?;
         self.save_suite(&suite, None).await.map(|()| suite)
     }
 
@@ -143,13 +141,4 @@ impl Shelf<'_> {
             Self::Stored(engine, skill) => skill.note_ruling(engine, status, true).await,
         }
     }
-}
-
-pub(super) fn read_suite(json: Value) -> Result<Suite> {
-    let suite = match json.get("evals") {
-        Some(_) => Evals::deserialize(json).map(Evals::into_suite),
-        None => Suite::deserialize(json),
-    };
-    let suite = suite.map_err(|error| Error::invalid(format!("not an eval suite: {}", without_values(&error))))?;
-    suite.validate().map(|()| suite)
 }

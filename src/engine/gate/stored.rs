@@ -9,13 +9,14 @@ use crate::domain::error::{Context, Error, ErrorKind, Result};
 use crate::domain::gate::bundle::Bundle;
 use crate::domain::gate::findings::Acceptance;
 use crate::domain::gate::plan::RealTask;
+use crate::domain::gate::records::{EVALS_FOLDER, SUITES, read_suite};
 use crate::domain::gate::results::Results;
 use crate::domain::gate::ruling::ReleaseStatus;
 use crate::domain::gate::suite::Suite;
 use crate::domain::gate::summary::Figures;
 use crate::domain::ids::{SkillId, TrajectoryId, UserId};
 use crate::domain::page::{Page, Window};
-use crate::domain::skill_document::is_valid_name;
+use crate::domain::skill_document::{Files, is_valid_name};
 use crate::domain::text::head;
 use crate::domain::text::own_words::without_injected;
 use crate::engine::skills::{Skill, versions};
@@ -72,13 +73,23 @@ impl StoredSkill {
     }
 
     async fn bundle_at(&self, tx: &mut UserTx, version: i32) -> Result<Bundle> {
-        let skill = Skill::named(tx, &self.name).await?;
-        Ok(Bundle::of_texts(&self.name, versions::files(tx, &skill, version).await?))
+        Ok(Bundle::of_texts(&self.name, self.files(tx, version).await?))
     }
 
+    async fn files(&self, tx: &mut UserTx, version: i32) -> Result<Files> {
+        let skill = Skill::named(tx, &self.name).await?;
+        versions::files(tx, &skill, version).await
+    }
+
+    /// Until one is stored, the one that came with an imported skill.
     pub(super) async fn suite(&self, tx: &mut UserTx) -> Result<Option<Suite>> {
         let load = sqlx::query_scalar(sql!("gate/suite")).bind(self.id).bind(self.version);
-        Ok(load.fetch_optional(&mut **tx).await?.map(|Json(suite)| suite))
+        if let Some(Json(suite)) = load.fetch_optional(&mut **tx).await? {
+            return Ok(Some(suite));
+        }
+        let files = self.files(tx, self.version).await?;
+        let brought = SUITES.iter().find_map(|name| files.get_key_value(&format!("{EVALS_FOLDER}/{name}")));
+        brought.map(|(path, text)| read_suite(path, text.as_bytes())).transpose()
     }
 
     /// Stores nothing that rests on a conversation that was forgotten while the model wrote.

@@ -1,0 +1,44 @@
+//! The files that the gate keeps beside a skill.
+
+use std::io::Read;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::skill_creator::Evals;
+use super::suite::Suite;
+use crate::domain::error::{Error, Result, without_values};
+
+/// Holds the suite, its input files and its results. It is neither shown to a runner nor packaged.
+pub const EVALS_FOLDER: &str = "evals";
+pub const SUITE: &str = "suite.json";
+pub const SKILL_CREATOR_EVALS: &str = "evals.json";
+/// The first of these that exists is the suite.
+pub const SUITES: [&str; 2] = [SUITE, SKILL_CREATOR_EVALS];
+pub const RESULTS: &str = "results.json";
+pub const RELEASED: &str = "released.skill";
+pub const REGISTRY: &str = "registry.json";
+pub const REPORT: &str = "report.html";
+
+/// Whether a path in a skill's folder is one of the gate's own files, which are no part of the skill.
+pub fn is_record(path: &str) -> bool {
+    let records = [SUITE, SKILL_CREATOR_EVALS, RESULTS, RELEASED, REGISTRY, REPORT];
+    path.split_once('/').is_some_and(|(top, name)| top == EVALS_FOLDER && records.contains(&name))
+}
+
+pub fn read_json<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
+    let mut text = String::new();
+    encoding_rs_io::DecodeReaderBytes::new(bytes)
+        .read_to_string(&mut text)
+        .map_err(|_| Error::invalid(format!("{name} is not UTF-8")))?;
+    serde_json::from_str(&text).map_err(|error| Error::invalid(format!("{name}: {}", without_values(&error))))
+}
+
+/// Takes our format or skill-creator's.
+pub fn read_suite(name: &str, bytes: &[u8]) -> Result<Suite> {
+    let suite = match read_json::<Value>(name, bytes)?.get("evals") {
+        Some(_) => read_json::<Evals>(name, bytes)?.into_suite(),
+        None => read_json(name, bytes)?,
+    };
+    suite.validate().map(|()| suite).map_err(|error| Error { message: format!("{name}: {error}"), ..error })
+}
