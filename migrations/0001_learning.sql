@@ -122,6 +122,8 @@ CREATE TABLE user_skills (
     -- The version on main.
     version integer CONSTRAINT only_babies_have_no_main CHECK ((version IS NULL) = (state = 'baby')),
     edited boolean NOT NULL DEFAULT false,
+    -- For an imported skill, the files as they were last imported.
+    upstream jsonb,
     -- A merged skill keeps its history, and is no longer listed or served.
     merged_into uuid,
     -- A deleted skill still takes in atoms, so that they do not grow into it again.
@@ -230,6 +232,8 @@ CREATE TABLE skill_uses (
     version integer NOT NULL,
     -- The candidate whose trial chose this version at random.
     trial integer,
+    -- An agent loaded it from a folder, where no trial can reach.
+    from_folder boolean NOT NULL DEFAULT false,
     -- Hashes of the requests that it was recalled for.
     requests uuid[] NOT NULL,
     -- The atom that it was used for and its score, once the conversation has been read.
@@ -240,6 +244,16 @@ CREATE TABLE skill_uses (
     FOREIGN KEY (user_id, skill_id) REFERENCES user_skills ON DELETE CASCADE
 );
 CREATE INDEX uses_by_conversation ON skill_uses (user_id, conversation_id);
+
+-- When each version was put into a folder, which tells the version that an agent loaded from there.
+CREATE TABLE skill_installs (
+    user_id uuid NOT NULL,
+    skill_id uuid NOT NULL,
+    version integer NOT NULL,
+    installed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (user_id, skill_id, version),
+    FOREIGN KEY (user_id, skill_id, version) REFERENCES skill_versions ON DELETE CASCADE
+);
 
 CREATE TABLE skill_evolution_events (
     user_id uuid NOT NULL,
@@ -307,5 +321,6 @@ CALL isolate('skill_rules');
 CALL isolate('rule_evidence');
 CALL isolate('skill_trials');
 CALL isolate('skill_uses');
+CALL isolate('skill_installs');
 CALL isolate('skill_evolution_events');
 CALL isolate('model_calls');

@@ -18,4 +18,6 @@ pub mod jobs;
 
 pub mod http;
 
+pub mod mcp;
+
 pub mod cli;

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod agent_logs;
 mod analytics;
 mod api_access;
 mod api_conversations;
@@ -14,6 +15,7 @@ mod embedded_server;
 mod embedding_client;
 mod embedding_spaces;
 mod evidence;
+mod evolve;
 mod examples;
 mod forgetting;
 mod formats;
@@ -24,11 +26,14 @@ mod gate_stored;
 mod git_projection;
 mod interruption;
 mod limits;
+mod mcp;
 mod model_analyst;
 mod night;
 mod queue;
 mod resubmission;
 mod routing;
+mod skill_import;
 mod support;
+mod sync;
 mod trial_simulation;
 mod trials;

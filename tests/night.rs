@@ -129,7 +129,7 @@ fn a_bad_night_is_undone_as_new_versions() {
     home.learn(&deploys(2..4, PURGE));
     home.run(&["skills", "promote", "deploy-website"]);
     let soup =
-        |id: &str| talk(id, &[RECIPE[0], "run: cook lentils", "tool: ok", RECIPE[1], &format!("user: Thanks, {id}.")]);
+        |id: &str| talk(id, &[RECIPE[0], "run: make lentils", "tool: ok", RECIPE[1], &format!("user: Thanks, {id}.")]);
     platform.ingest("me", &["great", "lovely"].map(soup));
     home.run(&["nightly"]);
     assert_eq!(

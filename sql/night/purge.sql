@@ -3,7 +3,7 @@
 WITH purged AS (
     UPDATE user_skills
     SET name = id::text, description = '', state = 'baby', version = NULL, keywords = '{}', recall_space = NULL,
-        recall_embedding = NULL, idle_since = NULL
+        recall_embedding = NULL, idle_since = NULL, upstream = NULL
     WHERE deleted_at < now() - make_interval(days => $1) AND name <> id::text
     RETURNING id
 ), twins AS (

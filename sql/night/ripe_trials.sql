@@ -5,6 +5,7 @@ WHERE verdict IS NULL AND (
     started_at < now() - make_interval(days => $1)
     OR (replay -> 'wins')::integer > 0 AND NOT EXISTS (
         SELECT FROM skill_uses
-        WHERE (user_id, skill_id) = (trial.user_id, trial.skill_id) AND used_at > now() - make_interval(days => $1)
+        WHERE (user_id, skill_id) = (trial.user_id, trial.skill_id) AND NOT from_folder
+            AND used_at > now() - make_interval(days => $1)
     )
 )

@@ -14,12 +14,12 @@ WITH members AS MATERIALIZED (
         embedding = (SELECT l2_normalize(avg(embedding)) FROM members JOIN latest USING (space)),
         category = coalesce((SELECT mode() WITHIN GROUP (ORDER BY category) FROM members), category),
         tags = ARRAY(SELECT tag FROM members, unnest(tags) tag GROUP BY tag HAVING count(*) > 1 ORDER BY count(*) DESC, tag LIMIT 5),
-        project = (
+        project = CASE WHEN upstream IS NULL THEN (
             SELECT CASE WHEN count(DISTINCT project) = 1 AND count(project) = count(*) THEN min(project) END
             FROM skill_trajectory_links link
             JOIN evolution_trajectories trajectory ON trajectory.id = link.trajectory_id
             WHERE link.skill_id = $1
-        )
+        ) END
     WHERE id = $1
 )
 SELECT tags FROM members ORDER BY id LIMIT 1

@@ -7,25 +7,25 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::Context;
-use super::output::{count, money, table, word};
+use super::agent_side::AgentSide;
+use super::learn_report::{found, report_problems, summary, unfinished, would_cost};
+use super::output::count;
+use super::{settings, watch};
 use crate::domain::error::{Error, Result};
-use crate::domain::skill::EventKind;
-use crate::domain::text::brief;
-use crate::engine::learn::estimate::Estimate;
-use crate::engine::learn::files::{self, Ingested};
-use crate::engine::learn::report::{self, Report};
+use crate::engine::agents::backend::Backend;
+use crate::engine::agents::logs::Watcher;
+use crate::engine::learn::files::{self, Sources};
+use crate::engine::learn::report;
 use crate::jobs::foreground;
 
 const RESUME: &str = "Nothing is lost. Run `skillmill learn` again to go on from here.";
-const PROBLEMS_SHOWN: usize = 50;
 
 #[derive(Args)]
 pub struct Learn {
-    /// Files or folders. With none, finishes whatever is queued
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    input: Input,
     /// Estimate the tokens that a model would use, and store nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "watch")]
     dry_run: bool,
     /// Also read every stored conversation anew, for example after configuring a model
     #[arg(long)]
@@ -33,33 +33,95 @@ pub struct Learn {
 }
 
 #[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.required_unless_present("agents")))]
 pub struct Ingest {
-    /// Files or folders
-    #[arg(required = true)]
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Args)]
+pub(super) struct Input {
+    /// Files, folders or zips. With none, `learn` finishes whatever is queued
     paths: Vec<PathBuf>,
+    /// Also read the logs of the agents that are installed
+    #[arg(long)]
+    agents: bool,
+    /// Keep following the files, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
+    /// Leave out a project, by its name or folder. May be given several times
+    #[arg(long, value_name = "NAME")]
+    exclude_project: Vec<String>,
+    /// Leave out a conversation. May be given several times
+    #[arg(long, value_name = "ID")]
+    exclude_conversation: Vec<String>,
+}
+
+impl Input {
+    /// Agents make new folders as they go, so a watch asks again and again.
+    pub fn paths(&self) -> Result<Vec<PathBuf>> {
+        let logs = if self.agents { settings::agent_homes()?.find() } else { Vec::new() };
+        Ok(self.paths.iter().cloned().chain(logs.into_iter().flat_map(|logs| logs.paths)).collect())
+    }
+
+    fn sources(&self, side: &AgentSide) -> Result<(Sources, Option<Watcher>)> {
+        if self.watch && !self.agents && self.paths.is_empty() {
+            return Err(Error::usage("--watch needs paths or --agents"));
+        }
+        if self.agents {
+            let logs = settings::agent_homes()?.find();
+            logs.iter().for_each(|logs| {
+                side.output.warn(format_args!(
+                    "{}: {} in {}",
+                    logs.agent,
+                    count(logs.files, "file"),
+                    logs.folder.display()
+                ))
+            });
+            if logs.is_empty() {
+                side.output.warn("Found no logs of Claude Code, Codex, Gemini CLI, Cursor, OpenCode or OpenClaw.");
+            }
+        }
+        let (mut exclusions, paths) = (side.settings.exclude.clone(), self.paths()?);
+        exclusions.projects.extend(self.exclude_project.iter().cloned());
+        exclusions.conversations.extend(self.exclude_conversation.iter().cloned());
+        // The watch begins before the first reading, so that no change falls between the two.
+        Ok((Sources::new(paths.clone(), exclusions), self.watch.then(|| Watcher::new(&paths))))
+    }
+
+    fn expects_some(&self) -> bool {
+        !self.watch && (self.agents || !self.paths.is_empty())
+    }
 }
 
 impl Learn {
-    pub(super) async fn run(self, context: &Context) -> Result<ExitCode> {
-        let Context { engine, user, output } = context;
-        let model = engine.model_name(*user).await?;
+    pub(super) async fn run(self, side: &AgentSide) -> Result<ExitCode> {
+        let AgentSide { backend: Backend::Local { engine, user }, output, .. } = side else {
+            return Err(Error::usage("`learn` works on a database here, and SKILLMILL_SERVER is set")
+                .with_hint("`skillmill ingest` sends conversations to that server."));
+        };
+        let (model, (sources, watcher)) = (engine.model_name(*user).await?, self.input.sources(side)?);
         if self.dry_run {
-            let (ingested, estimate) = files::dry_run(engine, *user, &self.paths, self.again).await?;
-            let code = report_problems(context, &ingested, &self.paths);
+            let (ingested, estimate) = files::dry_run(engine, *user, &sources, self.again).await?;
+            let code = report_problems(output, &ingested, self.input.expects_some());
             let text = |_: &_| format!("{}\n{}", found(&ingested), would_cost(&estimate, model.as_deref()));
             output.print(&json!({"conversations": ingested, "model": model.as_deref(), "estimate": estimate}), text)?;
             return Ok(code);
         }
         let start = report::now(engine, *user).await?;
-        let ingested = files::ingest(engine, *user, &self.paths, self.again).await?;
-        let code = report_problems(context, &ingested, &self.paths);
+        side.deliver_spool().await?;
+        let ingested = files::ingest(engine, *user, &sources, self.again).await?;
+        let code = report_problems(output, &ingested, self.input.expects_some());
         let interrupt = async {
             drop(tokio::signal::ctrl_c().await);
             Error::unavailable("interrupted")
         };
-        let worked = foreground::work_off(engine, *user, interrupt).await;
+        let worked = match watcher {
+            Some(watcher) => watch::learn(side, &self.input, sources, watcher).await,
+            None => foreground::work_off(engine, *user, interrupt).await,
+        };
         let report = report::since(engine, *user, start).await?;
-        let error = worked.err().or_else(|| unfinished(&report));
+        let error = worked.err().or_else(|| unfinished(&report).filter(|_| !self.input.watch));
         let mut value = json!(report);
         value["conversations"] = json!(ingested);
         value["model"] = json!(model.as_deref());
@@ -73,138 +135,19 @@ impl Learn {
 }
 
 impl Ingest {
-    pub(super) async fn run(self, context: &Context) -> Result<ExitCode> {
-        let ingested = files::ingest(&context.engine, context.user, &self.paths, false).await?;
-        let code = report_problems(context, &ingested, &self.paths);
-        context.output.print(&ingested, |ingested| {
-            format!("{}\nA worker, `skillmill nightly` or `skillmill learn` learns what is queued.", found(ingested))
-        })?;
+    pub(super) async fn run(self, side: &AgentSide) -> Result<ExitCode> {
+        let (sources, watcher) = self.input.sources(side)?;
+        side.deliver_spool().await?;
+        let ingested = side.backend.ingest(&sources).await?;
+        let code = report_problems(&side.output, &ingested, self.input.expects_some());
+        let learner = match side.backend {
+            Backend::Local { .. } => "A worker, `skillmill nightly` or `skillmill learn`",
+            Backend::Remote(_) => "The server",
+        };
+        side.output.print(&ingested, |ingested| format!("{}\n{learner} learns what is queued.", found(ingested)))?;
+        if let Some(watcher) = watcher {
+            watch::follow(side, &self.input, sources, watcher).await?;
+        }
         Ok(code)
     }
-}
-
-fn report_problems(context: &Context, ingested: &Ingested, paths: &[PathBuf]) -> ExitCode {
-    ingested
-        .problems
-        .iter()
-        .take(PROBLEMS_SHOWN)
-        .for_each(|problem| context.output.warn(format_args!("error: {problem}")));
-    if let Some(more) = ingested.problems.len().checked_sub(PROBLEMS_SHOWN).filter(|more| *more > 0) {
-        context.output.warn(format_args!("error: and {more} more, which --json lists"));
-    }
-    let found_nothing = !paths.is_empty() && ingested.conversations() == 0 && ingested.problems.is_empty();
-    if found_nothing {
-        context.output.warn(
-            "error: found no conversations. skillmill reads JSON Lines of {\"id\", \"messages\"}, and traj_*.md.",
-        );
-    }
-    if ingested.problems.is_empty() && !found_nothing { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-fn unfinished(report: &Report) -> Option<Error> {
-    let causes = report
-        .failures
-        .iter()
-        .map(|failure| format!("{} failed: {}", count(failure.count, &format!("{} job", failure.job)), failure.cause));
-    let waiting =
-        (report.unfinished > 0).then(|| format!("{} not learned yet", count(report.unfinished, "conversation")));
-    Some(causes.chain(waiting).join("; ")).filter(|text| !text.is_empty()).map(Error::internal)
-}
-
-fn found(ingested: &Ingested) -> String {
-    let parts = [
-        (ingested.new, "new"),
-        (ingested.updated, "updated"),
-        (ingested.unchanged, "already known"),
-        (ingested.forgotten, "forgotten before"),
-    ];
-    let parts =
-        parts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).join(", ");
-    let skipped =
-        (ingested.skipped_files > 0).then(|| format!(" Passed over {}.", count(ingested.skipped_files, "other file")));
-    let parts = if parts.is_empty() { parts } else { format!(" ({parts})") };
-    format!("Found {}{parts}.{}", count(ingested.conversations(), "conversation"), skipped.unwrap_or_default())
-}
-
-fn would_cost(estimate: &Estimate, model: Option<&str>) -> String {
-    let Estimate { conversations, calls, prompt_tokens, completion_tokens } = estimate;
-    let cost =
-        format!("about {}, {prompt_tokens} prompt tokens and {completion_tokens} reply tokens", count(calls, "call"));
-    let work = count(conversations, "conversation");
-    match model {
-        Some(model) => format!("Learning {work} with {model} would take {cost}. Nothing was stored."),
-        None => {
-            format!("Learning {work} is free with the local analyst. A model would take {cost}. Nothing was stored.")
-        }
-    }
-}
-
-fn summary(ingested: &Ingested, report: &Report, model: Option<&str>, is_complete: bool) -> String {
-    let read = format!("Read {} with {}.", count(report.atoms, "task"), model.unwrap_or("the local analyst"));
-    let mut parts = vec![(ingested.conversations() > 0).then(|| found(ingested)).into_iter().chain([read]).join(" ")];
-    let row = |changed: &report::Changed| {
-        let change = if changed.events.contains(&EventKind::Created) {
-            "new".into()
-        } else {
-            changed.events.iter().map(word).unique().join(", ")
-        };
-        [
-            changed.skill.name.clone(),
-            change,
-            changed.skill.conversations.to_string(),
-            brief(&changed.skill.description, 70),
-        ]
-    };
-    if !report.skills.is_empty() {
-        parts.push(table(&["SKILL", "CHANGE", "CONVERSATIONS", "DESCRIPTION"], report.skills.iter().map(row)));
-    }
-    let spent = |amount: fn(&report::Spent) -> i64| report.usage.iter().map(amount).sum::<i64>();
-    let cost = match spent(|spent| spent.calls) {
-        0 => "No model service was called.".to_owned(),
-        calls => format!(
-            "Cost: {}, {} prompt tokens and {} reply tokens{}.",
-            count(calls, "call"),
-            spent(|spent| spent.prompt_tokens),
-            spent(|spent| spent.completion_tokens),
-            report
-                .usage
-                .iter()
-                .filter_map(|spent| spent.cost)
-                .reduce(|sum, cost| sum + cost)
-                .map(|cost| format!(", priced at {}", money(Some(cost), 0)))
-                .unwrap_or_default()
-        ),
-    };
-    let babies = if report.babies > 0 { format!(", and {} gathering evidence", report.babies) } else { String::new() };
-    parts.push(format!("You have {}{babies}. {cost}", count(report.served, "skill")));
-    parts.extend(is_complete.then(|| next_steps(report)));
-    parts.join("\n\n")
-}
-
-fn next_steps(report: &Report) -> String {
-    if report.served == 0 {
-        return "A skill needs the same kind of task in at least two conversations. Learn from more of them.".into();
-    }
-    let mut steps = Vec::new();
-    match report.skills.first().map(|changed| &changed.skill.name) {
-        Some(name) => steps.extend([
-            (format!("skills show {name}"), "read a skill"),
-            (format!("skills sources {name}"), "see where each line came from"),
-        ]),
-        None => steps.push(("skills list".into(), "see your skills")),
-    }
-    if let Some(name) =
-        report.skills.iter().find(|changed| changed.skill.candidate.is_some()).map(|changed| &changed.skill.name)
-    {
-        steps.extend([
-            (format!("skills diff {name}"), "see the change that is on trial"),
-            (format!("skills promote {name}"), "accept it now"),
-        ]);
-    }
-    steps.push(("recall \"a request\"".into(), "get the skills that fit it"));
-    let width = steps.iter().map(|(command, _)| command.len()).max().unwrap_or(0);
-    format!(
-        "Next:\n{}",
-        steps.iter().map(|(command, what)| format!("  skillmill {command:width$}  # {what}")).join("\n")
-    )
 }

@@ -1,14 +1,19 @@
 //! The command line. Each command parses, calls the engine and prints.
 
 mod access;
+mod agent_side;
 mod atoms;
 mod care;
 mod doctor;
 mod editor;
+mod evolve;
 mod gate;
+mod hook;
 mod input;
 mod jobs;
 mod learn;
+mod learn_report;
+mod mcp;
 mod nightly;
 mod output;
 mod progress;
@@ -18,8 +23,10 @@ mod settings;
 mod signals;
 mod skills;
 mod sql;
+mod sync;
 mod trajectories;
 mod usage;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,9 +41,11 @@ use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::care::scrubs;
 
+const DEFAULT_USER: &str = "me";
+
 /// Turns your AI conversations into tested, versioned skills.
 #[derive(Parser)]
-#[command(version, after_help = "Start with: skillmill learn PATH")]
+#[command(version, after_help = "Start with: skillmill learn --agents, and then skillmill sync")]
 struct Cli {
     #[command(flatten)]
     options: Options,
@@ -83,6 +92,14 @@ enum Command {
     Recall(recall::Recall),
     #[command(flatten)]
     Gate(gate::Command),
+    /// Put the best skills where your agents find them, and bring your edits there back
+    Sync(sync::Sync),
+    /// Save lessons in a skill's evolution.json, and stitch them into its SKILL.md
+    Evolve(evolve::Evolve),
+    /// Learn from each Claude Code conversation as it ends
+    Hook(hook::Hook),
+    /// Offer recall, feedback and more to an agent, as an MCP server on standard input and output
+    Mcp,
     /// Serve the HTTP API, with workers in the same process
     Serve(serve::Serve),
     /// Run workers and the schedule, without the API
@@ -128,7 +145,7 @@ struct Operator {
 
 impl Operator {
     fn user_or_default(&self) -> &str {
-        self.user.as_deref().unwrap_or("me")
+        self.user.as_deref().unwrap_or(DEFAULT_USER)
     }
 }
 
@@ -160,9 +177,14 @@ pub fn main() -> ExitCode {
 async fn run(options: &Options, command: Command, output: Output) -> Result<ExitCode> {
     let operator = async || options.operator(output.clone()).await;
     let context = async || options.context(output.clone()).await;
+    let agent_side = async || options.agent_side(output.clone()).await;
     match command {
-        Command::Learn(learn) => return learn.run(&context().await?).await,
-        Command::Ingest(ingest) => return ingest.run(&context().await?).await,
+        Command::Learn(learn) => return learn.run(&agent_side().await?).await,
+        Command::Ingest(ingest) => return ingest.run(&agent_side().await?).await,
+        Command::Sync(sync) => return sync.run(&agent_side().await?).await,
+        Command::Evolve(evolve) => return evolve.run(options, output.clone()).await,
+        Command::Hook(hook) => hook.run(options, output.clone()).await?,
+        Command::Mcp => mcp::run(agent_side().await?).await?,
         Command::Doctor => return doctor::run(context().await, &output).await,
         Command::Trajectories { command } => {
             command.unwrap_or(trajectories::Command::List).run(&context().await?).await?
@@ -171,8 +193,8 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
         Command::Skills { command } => {
             command.unwrap_or(skills::Command::List(Default::default())).run(&context().await?).await?
         }
-        Command::Recall(recall) => recall.run(&context().await?).await?,
         Command::Gate(command) => return command.run(options, output.clone()).await,
+        Command::Recall(recall) => recall.run(&agent_side().await?).await?,
         Command::Serve(serve) => serve.run(&operator().await?).await?,
         Command::Worker(worker) => worker.run(&operator().await?).await?,
         Command::Nightly(nightly) => return nightly.run(&operator().await?).await,

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
 
 use crate::domain::progress::{Progress, Unit};
 
@@ -50,7 +50,9 @@ impl Progress for Display {
             task.last_line = Instant::now();
             let amount =
                 |count: u64| if unit == Unit::Bytes { HumanBytes(count).to_string() } else { count.to_string() };
-            let of_total = total.map(|total| format!(" of {}", amount(total))).unwrap_or_default();
+            let of_total = total
+                .map(|total| format!(" of {}, about {} left", amount(total), HumanDuration(task.bar.eta())))
+                .unwrap_or_default();
             let state = if is_new { String::new() } else { format!(": {}{of_total}", amount(done)) };
             drop(writeln!(std::io::stderr(), "{name}{state}"));
         }
@@ -60,7 +62,7 @@ impl Progress for Display {
 fn bar(name: &str, total: Option<u64>, unit: Unit) -> ProgressBar {
     let template = match (total, unit) {
         (Some(_), Unit::Bytes) => "{spinner} {msg} {bar:30} {bytes}/{total_bytes}, {eta} left",
-        (Some(_), Unit::Items) => "{spinner} {msg} {bar:30} {pos}/{len}",
+        (Some(_), Unit::Items) => "{spinner} {msg} {bar:30} {pos}/{len}, {eta} left",
         (None, Unit::Bytes) => "{spinner} {msg} {bytes}",
         (None, Unit::Items) => "{spinner} {msg} {pos}",
     };

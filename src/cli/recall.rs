@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Context;
+use super::agent_side::AgentSide;
 use super::input::read_text;
 use super::output::Output;
 use crate::domain::error::Result;
-use crate::engine::recall::{DEFAULT_TOKENS, Setting, recall};
+use crate::engine::recall::{DEFAULT_TOKENS, Setting};
 
 const REQUESTS_AT_ONCE: usize = 256;
 const MOST_FILE_BYTES: u64 = 64 << 20;
@@ -33,7 +33,7 @@ pub struct Recall {
 }
 
 impl Recall {
-    pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
+    pub(super) async fn run(self, AgentSide { backend, output, .. }: &AgentSide) -> Result<()> {
         let requests = match &self.each {
             Some(path) => read_text(path, MOST_FILE_BYTES)?.lines().map(str::to_owned).collect(),
             None => vec![self.text.join(" ")],
@@ -46,7 +46,7 @@ impl Recall {
             is_urgent: false,
         };
         for batch in requests.chunks(REQUESTS_AT_ONCE) {
-            for answer in recall(engine, *user, batch, setting).await? {
+            for answer in backend.recall(batch, setting).await? {
                 if !output.json && answer.keywords_only {
                     output.warn("The embedding service is away, so only keywords were compared.");
                 }

@@ -65,7 +65,9 @@ impl Serve {
         if access::tokens(engine).await?.iter().all(|token| token.revoked_at.is_some()) {
             tracing::warn!("every request needs a token; make one with: skillmill tokens create --role service");
         }
-        self.running.until(stop, Arc::new(for_workers), Some((listener, router(engine.clone())))).await
+        self.running
+            .until(stop, Arc::new(for_workers), Some((listener, router(engine.clone(), crate::mcp::routes()))))
+            .await
     }
 }
 

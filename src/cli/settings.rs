@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::input::read_text;
 use crate::domain::error::{Context, Error, Result, without_values};
 use crate::domain::settings::{Secret, Settings};
+use crate::engine::agents::logs::AgentHomes;
 
 pub fn home(given: Option<&Path>) -> Result<PathBuf> {
     let home = given.map(Path::to_owned).or_else(|| dirs::home_dir().map(|home| home.join(".skillmill")));
@@ -18,6 +19,20 @@ pub fn cache() -> Result<PathBuf> {
     let cache = dirs::cache_dir()
         .ok_or_else(|| Error::usage("there is no cache directory").with_hint("Set XDG_CACHE_HOME."))?;
     Ok(cache.join("skillmill"))
+}
+
+/// Where the person's agents keep their files, which their own variables can change.
+pub fn agent_homes() -> Result<AgentHomes> {
+    let person = dirs::home_dir().ok_or_else(|| Error::usage("there is no home directory").with_hint("Set HOME."))?;
+    let folder = |variable: &str, usual: &str| {
+        std::env::var_os(variable).filter(|path| !path.is_empty()).map_or(person.join(usual), PathBuf::from)
+    };
+    Ok(AgentHomes {
+        claude: folder("CLAUDE_CONFIG_DIR", ".claude"),
+        codex: folder("CODEX_HOME", ".codex"),
+        data: folder("XDG_DATA_HOME", ".local/share"),
+        person,
+    })
 }
 
 pub fn load(home: &Path) -> Result<Settings> {
@@ -37,6 +52,7 @@ pub fn load(home: &Path) -> Result<Settings> {
         ("MODEL", &mut settings.model.name),
         ("EMBEDDING_URL", &mut settings.embedding.url),
         ("EMBEDDING_MODEL", &mut settings.embedding.model),
+        ("SERVER", &mut settings.remote.url),
         ("CONDA_MIRROR", &mut settings.conda_mirror),
         ("MODEL_MIRROR", &mut settings.model_mirror),
     ];
@@ -45,6 +61,7 @@ pub fn load(home: &Path) -> Result<Settings> {
     }
     let secrets = [
         ("DATABASE_URL", &mut settings.database_url),
+        ("TOKEN", &mut settings.remote.token),
         ("SECRET_KEY", &mut settings.secret_key),
         ("MODEL_KEY", &mut settings.model.key),
         ("EMBEDDING_KEY", &mut settings.embedding.key),

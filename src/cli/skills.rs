@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::input::read_text;
-use super::output::{date, table, word};
+use super::output::{count, date, table, word};
 use super::{Context, editor};
 use crate::domain::error::{Error, Result};
 use crate::domain::page::Window;
@@ -20,7 +20,7 @@ use crate::engine::skills::library::{self, ListedSkill, SkillFilter, SourceAtom,
 use crate::engine::skills::projection::Version;
 use crate::engine::skills::snapshots::{self, Snapshot, Undone};
 use crate::engine::skills::trials::settle_by_hand;
-use crate::engine::skills::{Change, manage};
+use crate::engine::skills::{Change, import, manage};
 
 const QUOTES_SHOWN: usize = 3;
 
@@ -76,6 +76,11 @@ pub enum Command {
     },
     /// List the snapshots that the nights took of the library
     Snapshots,
+    /// Import skills from folders, .skill files or an xskill home. A newer version keeps what was learned
+    Import {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
     /// Fold one skill into another
     Merge {
         name: String,
@@ -170,6 +175,21 @@ impl Command {
                     |snapshot: &Snapshot| [snapshot.name.clone(), date(snapshot.taken_at), snapshot.skills.to_string()];
                 table(&["SNAPSHOT", "DATE (UTC)", "SKILLS"], snapshots.iter().map(row))
             }),
+            Self::Import { paths } => {
+                let imported = import::import(engine, user, &paths).await?;
+                imported.problems.iter().for_each(|problem| output.warn(format_args!("error: {problem}")));
+                let row = |skill: &import::ImportedSkill| {
+                    let note = (!skill.overridden.is_empty())
+                        .then(|| format!("your changes to {} stay in the version before", skill.overridden.join(", ")));
+                    [skill.name.clone(), skill.version.to_string(), word(&skill.result), note.unwrap_or_default()]
+                };
+                output.print(&imported, |imported| {
+                    table(&["SKILL", "VERSION", "RESULT", "NOTE"], imported.skills.iter().map(row))
+                })?;
+                let failed =
+                    || Error::invalid(format!("{} could not be imported", count(imported.problems.len(), "path")));
+                imported.problems.is_empty().then_some(()).ok_or_else(failed)
+            }
             Self::Merge { name, into } => changed("Merged it into", manage::merge(engine, user, &name, &into).await?),
             Self::Delete { name } => changed("Deleted", manage::delete(engine, user, &name).await?),
             Self::Restore { name } => changed("Restored", manage::restore(engine, user, &name).await?),

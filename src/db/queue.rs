@@ -174,6 +174,13 @@ impl Queue {
         Ok(sqlx::query_as(sql!("jobs/due")).bind(user).bind(horizon.as_secs_f64()).fetch_all(&self.pool).await?)
     }
 
+    /// Whether a process is running that takes every user's jobs. Only those take the night's.
+    pub async fn has_workers(&self) -> Result<bool> {
+        let find = "SELECT EXISTS (SELECT FROM apalis.workers \
+            WHERE worker_type = 'night' AND layers <> 'draining' AND last_seen > now() - interval '5 seconds')";
+        Ok(sqlx::query_scalar(find).fetch_one(&self.pool).await?)
+    }
+
     pub async fn failures(&self, user: UserId) -> Result<Vec<Failure>> {
         Ok(sqlx::query_as(sql!("jobs/failed")).bind(user).fetch_all(&self.pool).await?)
     }

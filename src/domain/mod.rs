@@ -12,6 +12,7 @@ pub mod grouping;
 pub mod ids;
 pub mod loaded_skills;
 pub mod local;
+pub mod merge;
 pub mod page;
 pub mod patch;
 pub mod pattern;

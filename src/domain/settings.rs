@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use chrono_tz::Tz;
 use serde::Deserialize;
 
+use super::conversation::Conversation;
 use super::gate::thresholds::Thresholds;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -26,11 +27,43 @@ pub struct Settings {
     /// Encrypts users' keys. Several may be given, newest first, with commas between them.
     pub secret_key: Option<Secret>,
     pub server: ServerSettings,
+    pub remote: RemoteSettings,
+    pub exclude: Exclusions,
     pub night: NightSettings,
     pub budgets: Budgets,
     pub gate: Thresholds,
     /// By the name of the model.
     pub prices: BTreeMap<String, Price>,
+}
+
+/// A `serve` elsewhere, which takes the place of a database here.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RemoteSettings {
+    pub url: Option<String>,
+    pub token: Option<Secret>,
+}
+
+/// What is never read from files, and so never stored or sent.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exclusions {
+    /// By name, or by the path of their folder.
+    pub projects: Vec<String>,
+    pub conversations: Vec<String>,
+}
+
+impl Exclusions {
+    pub fn cover(&self, conversation: &Conversation) -> bool {
+        let name = |project: &str| {
+            project.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase()
+        };
+        // The id of a subagent's log continues that of its parent.
+        let is_part_of =
+            |id: &String| conversation.id.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        conversation.project.as_ref().is_some_and(|own| self.projects.iter().any(|project| name(project) == name(own)))
+            || self.conversations.iter().any(is_part_of)
+    }
 }
 
 /// What is left out is as `jobs/night.yaml` has it.

@@ -42,6 +42,7 @@ pub enum VersionSource {
     Revised,
     Edited,
     RolledBack,
+    Imported,
     /// Read back from its repository.
     Recovered,
 }

@@ -1,6 +1,7 @@
 //! The use cases, by subject. Jobs and every front call these same functions.
 
 pub mod access;
+pub mod agents;
 pub mod analysts;
 pub mod atoms;
 pub mod care;
@@ -92,9 +93,13 @@ impl Engine {
 
 /// Makes the home folder, and says where a private server would live.
 pub fn prepare_home(settings: &Settings, home: &Path, cache: &Path) -> Result<embedded::Options> {
+    make_private_folder(home)?;
+    Ok(embedded::Options { home: home.into(), cache: cache.into(), mirror: settings.conda_mirror.clone() })
+}
+
+fn make_private_folder(path: &Path) -> Result<()> {
     let mut folder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    folder.recursive(true).create(home).context(format!("making the home folder {}", home.display()))?;
-    Ok(embedded::Options { home: home.into(), cache: cache.into(), mirror: settings.conda_mirror.clone() })
+    folder.recursive(true).create(path).context(format!("making the folder {}", path.display()))
 }

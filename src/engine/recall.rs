@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use pgvector::Vector;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -18,7 +18,7 @@ use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::relevance::{Match, best, request_digest, request_text};
 use crate::domain::skill_document::SkillDocument;
-use crate::domain::text::own_words::INJECTED_TAG;
+use crate::domain::text::own_words::injected;
 use crate::domain::text::words::terms;
 use crate::formats::check_id;
 use crate::models::meter::estimate_tokens;
@@ -40,7 +40,7 @@ pub struct Setting<'a> {
     pub is_urgent: bool,
 }
 
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Recall {
     /// At most three, best first.
     pub skills: Vec<Recalled>,
@@ -52,7 +52,7 @@ pub struct Recall {
     pub keywords_only: bool,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Recalled {
     pub name: String,
     pub version: i32,
@@ -61,7 +61,7 @@ pub struct Recalled {
     pub fit: f32,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Badge {
     pub en: String,
     pub zh: String,
@@ -161,12 +161,7 @@ async fn hand_out(tx: &mut UserTx, fitting: Vec<(Served, f32)>, request: Uuid, s
             continue;
         };
         let SkillDocument { description, body, .. } = SkillDocument::parse(&text)?;
-        let body = body.replace(&format!("</{INJECTED_TAG}"), &format!("<\\/{INJECTED_TAG}"));
-        let block = format!(
-            "<{INJECTED_TAG} skill=\"{}\" version=\"{version}\">\n{}\n</{INJECTED_TAG}>\n",
-            skill.name,
-            body.trim()
-        );
+        let block = injected(&skill.name, version, &body);
         if estimate_tokens(&recall.text) + estimate_tokens(&block) > setting.max_tokens as usize {
             continue;
         }

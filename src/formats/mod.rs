@@ -14,6 +14,7 @@ mod project;
 pub mod sarif;
 pub mod skill_archive;
 mod source;
+mod to_openai;
 mod xskill;
 
 use std::fmt;
@@ -34,6 +35,7 @@ pub use json::storable;
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
 pub use project::project_of;
 use source::Source;
+pub use to_openai::to_openai;
 pub use xskill::to_markdown;
 
 /// The first format that claims a file reads it.
@@ -96,9 +98,18 @@ pub fn check_limits(conversation: &Conversation) -> Result<()> {
 
 /// Streams the conversations in `paths` to `each`, until it breaks. A folder is read in the order of its names.
 pub fn read_paths(paths: &[PathBuf], each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
+    read_wanted(paths, &|_| true, each);
+}
+
+/// Like [`read_paths`], but passes over the files and whole folders that are not `wanted`.
+pub fn read_wanted(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool, each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
     let mut ids = DerivedIds::default();
     let _ = paths.iter().try_for_each(|root| {
-        let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        let mut entries = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| wanted(entry.path()));
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,

@@ -13,6 +13,7 @@ use gix::zlib::stream::deflate;
 
 use super::{History, Revision, paths};
 use crate::domain::error::{Context, Error, Result};
+use crate::domain::skill_document::{is_executable, to_bytes};
 
 const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n";
 const ENCODING: &str = "encoding a git object";
@@ -98,8 +99,8 @@ impl Layout {
             if let Some(fault) = paths::fault(path, text) {
                 return Err(Error::invalid(fault));
             }
-            let kind = if path.starts_with("scripts/") { EntryKind::BlobExecutable } else { EntryKind::Blob };
-            leaves.push((path.as_str(), kind, self.add_object(Kind::Blob, text.as_bytes())?));
+            let kind = if is_executable(path, text) { EntryKind::BlobExecutable } else { EntryKind::Blob };
+            leaves.push((path.as_str(), kind, self.add_object(Kind::Blob, &to_bytes(text))?));
         }
         self.add_tree(leaves)
     }

@@ -11,6 +11,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use self::layout::Layout;
+pub use self::paths::fault as path_fault;
 pub use self::read::read;
 use crate::domain::error::{Context, Result};
 

@@ -8,6 +8,7 @@ use gix::ObjectId;
 
 use super::{History, Revision};
 use crate::domain::error::{Error, Result, with_causes};
+use crate::domain::skill_document::from_bytes;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
@@ -36,7 +37,7 @@ fn history(path: &Path) -> Result<History, Cause> {
         let commit = repository.find_commit(id)?;
         let mut files = BTreeMap::new();
         for entry in commit.tree()?.traverse().breadthfirst.files()?.into_iter().filter(|entry| entry.mode.is_blob()) {
-            files.insert(entry.filepath.to_string(), String::from_utf8(repository.find_blob(entry.oid)?.take_data())?);
+            files.insert(entry.filepath.to_string(), from_bytes(repository.find_blob(entry.oid)?.take_data()));
         }
         history.revisions.push(Revision {
             version,

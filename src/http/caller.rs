@@ -12,6 +12,7 @@ use super::problem::Problem;
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::access::{Bearer, authenticate};
+use crate::engine::agents::backend::Backend;
 
 pub const USER_HEADER: &str = "X-User-Id";
 /// Past this many, the users who have gone quiet are dropped from the limiter.
@@ -20,6 +21,12 @@ const USERS_TRACKED: usize = 100_000;
 pub struct Caller {
     pub engine: Arc<Engine>,
     pub user: UserId,
+}
+
+impl Caller {
+    pub fn backend(self) -> Backend {
+        Backend::Local { engine: self.engine, user: self.user }
+    }
 }
 
 impl FromRequestParts<Api> for Caller {

@@ -1,6 +1,7 @@
 //! The HTTP API. Each route extracts, calls the engine and answers.
 
 mod admin;
+mod agents;
 mod caller;
 mod conversations;
 mod document;
@@ -25,14 +26,14 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use self::caller::Caller;
 use self::problem::Problem;
 use crate::domain::settings::ServerSettings;
 use crate::engine::Engine;
-
-pub const PREFIX: &str = "/app/evolution";
+pub use crate::engine::agents::remote::PREFIX;
 
 #[derive(Clone)]
-struct Api {
+pub struct Api {
     engine: Arc<Engine>,
     /// By the id that callers know the user by, so that a flood creates no users.
     limiter: Arc<DefaultKeyedRateLimiter<String>>,
@@ -40,8 +41,8 @@ struct Api {
     max_body_bytes: usize,
 }
 
-/// The API, with the probes.
-pub fn router(engine: Arc<Engine>) -> Router {
+/// The API, with the probes and the routes of other fronts.
+pub fn router(engine: Arc<Engine>, others: Router<Api>) -> Router {
     let routes = [
         conversations::routes(),
         recall::routes(),
@@ -50,12 +51,13 @@ pub fn router(engine: Arc<Engine>) -> Router {
         gate::routes(),
         keys::routes(),
         admin::routes(),
+        agents::routes(),
     ];
     let (router, document) = OpenApiRouter::new()
         .nest(PREFIX, routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
         .split_for_parts();
     let document = Json(json!(document::complete(document)));
-    let shared = probes::routes().route("/openapi.json", get(document));
+    let shared = probes::routes().route("/openapi.json", get(document)).merge(others);
     finish(router.merge(shared.clone()).nest(PREFIX, shared), engine)
 }
 

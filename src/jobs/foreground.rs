@@ -49,8 +49,20 @@ impl Outages {
 
 /// Runs until nothing is due, a service fails for good, or `interrupt` ends. What is left stays queued.
 pub async fn work_off(engine: &Arc<Engine>, user: UserId, interrupt: impl Future<Output = Error>) -> Result<()> {
-    tokio::pin!(interrupt);
     failure::resume(engine, user).await?;
+    work(engine, user, interrupt).await
+}
+
+/// Does what is due if no worker is there to do it. It retries nothing, and leaves held work to the night.
+pub async fn stand_in(engine: &Arc<Engine>, user: UserId) -> Result<()> {
+    if engine.settings.night.hold || engine.queue.has_workers().await? {
+        return Ok(());
+    }
+    work(engine, user, std::future::pending()).await
+}
+
+async fn work(engine: &Arc<Engine>, user: UserId, interrupt: impl Future<Output = Error>) -> Result<()> {
+    tokio::pin!(interrupt);
     if engine.queue.due(user, HORIZON).await?.is_empty() {
         return Ok(());
     }

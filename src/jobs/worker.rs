@@ -38,7 +38,8 @@ impl Workers {
         // A name that outlived its process would keep that process's jobs from ever being orphaned.
         let process = Uuid::new_v4();
         let (mut tasks, mut names, mut bells) = (JoinSet::new(), Vec::new(), Vec::new());
-        for &kind in DECLARATIONS.keys() {
+        for &kind in DECLARATIONS.keys().filter(|kind| !matches!((**kind, scope), ("night" | "sweep", Scope::User(_))))
+        {
             let (name, bell) = (format!("{kind}-{process}"), Arc::new(Notify::new()));
             tasks.spawn(supervise(engine.clone(), queue.clone(), observer.clone(), kind, name.clone(), bell.clone()));
             names.push(name);

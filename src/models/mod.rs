@@ -10,4 +10,4 @@ pub mod meter;
 pub mod pacer;
 mod service;
 
-pub use service::client_builder;
+pub use service::{client_builder, parse_url};

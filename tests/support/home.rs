@@ -37,6 +37,21 @@ impl Home {
         self.folder.path().join("home")
     }
 
+    /// A path in the folder that holds the home, which commands take for the person's own.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.beside(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn with_input(&self, arguments: &[&str], input: &str) -> Output {
+        let mut process = self.command(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        std::io::Write::write_all(&mut process.stdin.take().unwrap(), input.as_bytes()).unwrap();
+        process.wait_with_output().unwrap()
+    }
+
     /// Writes a file beside the home, and gives its path.
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         let path = self.folder.path().join(name);
@@ -59,6 +74,9 @@ impl Home {
         {
             command.env_remove(name);
         }
+        // The agents of whoever runs the tests are none of their business.
+        command.env("HOME", self.beside("")).env("XDG_CACHE_HOME", dirs::cache_dir().unwrap());
+        command.env_remove("CLAUDE_CONFIG_DIR").env_remove("CODEX_HOME").env_remove("XDG_DATA_HOME");
         command.envs(self.variables.iter().cloned()).arg("--home").arg(self.path()).args(arguments);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

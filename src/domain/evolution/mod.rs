@@ -1,5 +1,6 @@
 //! `evolution.json`: what a user has said about a skill, kept apart from it so that it outlives an upgrade.
 
+mod lessons;
 mod stitch;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::error::{Error, Result};
+use super::patch::Body;
+use super::skill_document::{Files, SKILL_FILE};
+pub use lessons::Lessons;
 pub use stitch::{BEGIN_MARKER, END_MARKER, stitch};
 
 pub const EVOLUTION_FILE: &str = "evolution.json";
@@ -48,8 +52,8 @@ impl Evolution {
 
     /// Lists gain the entries that they lack. The prompt and unknown keys take `other`'s value, where it has one.
     pub fn merge(&mut self, other: Self) {
-        let lists = [&mut self.preferences, &mut self.constraints, &mut self.contexts, &mut self.fixes];
-        for (list, added) in lists.into_iter().zip([other.preferences, other.constraints, other.contexts, other.fixes])
+        for (list, added) in
+            self.lists_mut().into_iter().zip([other.preferences, other.constraints, other.contexts, other.fixes])
         {
             *list = tidy(list.drain(..).chain(added));
         }
@@ -59,6 +63,59 @@ impl Evolution {
         self.other_keys.extend(other.other_keys);
     }
 
+    /// Takes out the entries, the prompt and the unknown keys that `other` has.
+    pub fn remove(&mut self, other: &Self) {
+        for (list, unwanted) in self.lists_mut().into_iter().zip(other.lists()) {
+            list.retain(|entry| !unwanted.contains(entry));
+        }
+        if self.custom_prompts == other.custom_prompts {
+            self.custom_prompts.clear();
+        }
+        self.other_keys.retain(|key, value| other.other_keys.get(key) != Some(value));
+    }
+
+    /// What this has and `other` lacks.
+    pub fn without(&self, other: &Self) -> Self {
+        let mut rest = self.clone();
+        rest.remove(other);
+        rest
+    }
+
+    /// The evolution of a skill. Where `evolution.json` is missing, what the block lists is kept as preferences.
+    pub fn of(files: &Files) -> Result<Self> {
+        let listed = || Self {
+            preferences: tidy(Body::new(&files[SKILL_FILE]).block_items().map(str::to_owned)),
+            ..Self::default()
+        };
+        files.get(EVOLUTION_FILE).map_or_else(|| Ok(listed()), |text| Self::parse(text))
+    }
+
+    /// Stitches this into a skill, and stores it beside that unless it is stored already.
+    pub fn write_to(&self, files: &mut Files) -> Result<()> {
+        files.insert(SKILL_FILE.into(), stitch(&files[SKILL_FILE], self)?);
+        if files.get(EVOLUTION_FILE).map_or(Ok(Self::default()), |text| Self::parse(text))? != *self {
+            files.insert(EVOLUTION_FILE.into(), self.to_json());
+        }
+        Ok(())
+    }
+
+    /// The block is made from `evolution.json`, so a change to it since `before` lasts only if it is made there too.
+    pub fn keep_block_edits(before: &str, files: &mut Files) -> Result<()> {
+        let items = |text: &str| Body::new(text).block_items().map(str::to_owned).collect_vec();
+        let (old, new) = (items(before), items(&files[SKILL_FILE]));
+        if old == new {
+            return Ok(());
+        }
+        let mut evolution = Self::of(files)?;
+        let is_dropped = |item: &str| old.iter().any(|old| old == item) && new.iter().all(|new| new != item);
+        for list in evolution.lists_mut() {
+            list.retain(|entry| !entry.lines().next().is_some_and(|item| is_dropped(item.trim_end())));
+        }
+        let known = items(&stitch("", &evolution)?);
+        evolution.preferences.extend(new.iter().filter(|item| !old.contains(item) && !known.contains(item)).cloned());
+        evolution.write_to(files)
+    }
+
     /// Whether there is nothing to put in the skill. Unknown keys do not count.
     pub fn is_empty(&self) -> bool {
         self.texts().next().is_none()
@@ -66,6 +123,10 @@ impl Evolution {
 
     fn lists(&self) -> [&[String]; 4] {
         [&self.preferences, &self.constraints, &self.contexts, &self.fixes]
+    }
+
+    fn lists_mut(&mut self) -> [&mut Vec<String>; 4] {
+        [&mut self.preferences, &mut self.constraints, &mut self.contexts, &mut self.fixes]
     }
 
     fn texts(&self) -> impl Iterator<Item = &String> {

@@ -87,8 +87,8 @@ impl NewRule {
 
 /// Why a version may not be served, if there is a reason. It quotes none of the text.
 pub fn fault(files: &Files) -> Option<String> {
-    let problems = SkillDocument::parse(&files[SKILL_FILE])
-        .map_or_else(|error| vec![error.message], |document| document.problems());
+    let problems =
+        SkillDocument::parse(&files[SKILL_FILE]).map_or_else(|error| vec![error.message], |document| document.faults());
     let high = scan(files).into_iter().filter(|finding| finding.severity == Severity::High);
     problems
         .into_iter()

@@ -2,7 +2,7 @@
 
 use super::set_body;
 use crate::domain::error::Result;
-use crate::domain::evolution::{EVOLUTION_FILE, Evolution, stitch};
+use crate::domain::evolution::{Evolution, Lessons};
 use crate::domain::patch::Body;
 use crate::domain::skill::{Rule, RuleKind};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
@@ -12,7 +12,7 @@ pub fn holds(files: &Files, rule: &Rule) -> bool {
         RuleKind::Description => {
             SkillDocument::parse(&files[SKILL_FILE]).is_ok_and(|document| document.description == rule.text)
         }
-        RuleKind::Preference => evolution(files).is_ok_and(|evolution| evolution.preferences.contains(&rule.text)),
+        RuleKind::Preference => Evolution::of(files).is_ok_and(|evolution| evolution.preferences.contains(&rule.text)),
         _ => files
             .iter()
             .any(|(path, text)| path.ends_with(".md") && text.contains(&rule.text) && Body::new(text).has(&rule.text)),
@@ -52,18 +52,13 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
 
 /// Takes `dropped` out of `evolution.json`, puts `stated` in, and stitches the result into `SKILL.md`.
 pub fn with_preferences(files: &mut Files, dropped: &[&str], stated: &[&str]) -> Result<()> {
-    let before = evolution(files)?;
-    let mut after = before.clone();
-    after.preferences.retain(|preference| !dropped.contains(&preference.as_str()));
-    after
-        .merge(Evolution { preferences: stated.iter().map(|&text| text.to_owned()).collect(), ..Evolution::default() });
-    if after != before {
-        files.insert(SKILL_FILE.into(), stitch(&files[SKILL_FILE], &after)?);
-        files.insert(EVOLUTION_FILE.into(), after.to_json());
-    }
-    Ok(())
-}
-
-fn evolution(files: &Files) -> Result<Evolution> {
-    files.get(EVOLUTION_FILE).map_or_else(|| Ok(Evolution::default()), |text| Evolution::parse(text))
+    let preferences = |texts: &[&str]| Evolution {
+        preferences: texts.iter().map(|&text| text.into()).collect(),
+        ..Evolution::default()
+    };
+    let before = Evolution::of(files)?;
+    let lessons = Lessons { add: preferences(stated), remove: preferences(dropped) };
+    // A block that another tool wrote is left as it is until there is something to change in it.
+    let changes = lessons.add.without(&before) != Evolution::default() || before.without(&lessons.remove) != before;
+    if changes { lessons.apply(files) } else { Ok(()) }
 }

@@ -1,5 +1,6 @@
 //! `SKILL.md`: read as people write it, and written as the Agent Skills standard asks.
 
+mod bytes;
 mod frontmatter;
 mod name;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use itertools::Itertools;
 use serde_yaml::{Mapping, Value};
 
 use super::error::Result;
+pub use bytes::{from_bytes, is_executable, to_bytes};
 pub use frontmatter::MAX_FRONTMATTER_BYTES;
 pub use name::{is_valid_name, slug};
 
@@ -80,16 +82,51 @@ impl SkillDocument {
         format!("---\n{}---\n{}", self.frontmatter(), self.body)
     }
 
+    /// `text` as an agent can load it, with its body untouched. Frontmatter that needs no mending is kept as written.
+    pub fn mended(text: &str, folder: &str) -> Result<String> {
+        let (written, (yaml, _)) = (Self::parse(text)?, frontmatter::split(text)?);
+        let mut document = written.clone();
+        if !is_valid_name(&document.name) {
+            document.name = if is_valid_name(folder) {
+                folder.into()
+            } else {
+                slug(if written.name.is_empty() { folder } else { &written.name })
+            };
+        }
+        if document.description.is_empty() || document.description.chars().count() > MAX_DESCRIPTION_CHARS {
+            let is_prose = |line: &&str| line.starts_with(char::is_alphanumeric);
+            let opening = document.description.lines().chain(document.body.lines()).skip_while(|line| !is_prose(line));
+            let opening = if written.description.is_empty() {
+                opening.take_while(|line| !line.trim().is_empty()).join(" ")
+            } else {
+                written.description.clone()
+            };
+            document.description = Self::new(&document.name, opening, BTreeMap::new(), "").description;
+        }
+        let strictly = serde_yaml::from_str::<Mapping>(yaml).unwrap_or_default();
+        let reads_as = |key: &str, value: &str| strictly.get(key).and_then(Value::as_str).map(str::trim) == Some(value);
+        let text = text.trim_start_matches('\u{FEFF}');
+        let is_sound = text.starts_with("---")
+            && reads_as("name", &document.name)
+            && reads_as("description", &document.description);
+        Ok(if is_sound { text.into() } else { document.render() })
+    }
+
+    /// Why no agent could load the document. Keys that only its own agent knows are no such reason.
+    pub fn faults(&self) -> Vec<String> {
+        let is_too_long = self.description.chars().count() > MAX_DESCRIPTION_CHARS;
+        let faults = [
+            (!is_valid_name(&self.name), "the name must be 1-64 lowercase letters, digits and single hyphens".into()),
+            (self.description.trim().is_empty(), "the description is missing".into()),
+            (is_too_long, format!("the description is longer than {MAX_DESCRIPTION_CHARS} characters")),
+        ];
+        faults.into_iter().filter_map(|(holds, fault)| holds.then_some(fault)).collect()
+    }
+
     /// How the document breaks the Agent Skills rules. Empty when it is valid.
     pub fn problems(&self) -> Vec<String> {
-        let mut problems = Vec::new();
+        let mut problems = self.faults();
         let mut require = |holds: bool, problem: &str| problems.extend((!holds).then(|| problem.to_owned()));
-        require(is_valid_name(&self.name), "the name must be 1-64 lowercase letters, digits and single hyphens");
-        require(!self.description.trim().is_empty(), "the description is missing");
-        require(
-            self.description.chars().count() <= MAX_DESCRIPTION_CHARS,
-            &format!("the description is longer than {MAX_DESCRIPTION_CHARS} characters"),
-        );
         require(!self.description.contains(['<', '>']), "the description must not hold < or >");
         require(
             self.other_keys.get("compatibility").is_none_or(|value| {

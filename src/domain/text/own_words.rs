@@ -6,7 +6,7 @@ use super::language::cues;
 use super::{head, pattern};
 
 /// The tag around the text that `recall` gives to an assistant.
-pub const INJECTED_TAG: &str = "skillmill";
+const INJECTED_TAG: &str = "skillmill";
 
 /// Few people type a longer message. Past its first paragraph it counts as pasted.
 const TYPED_CHARACTERS: usize = 1200;
@@ -61,6 +61,12 @@ pub fn split_spoken(message: &str) -> Spoken {
         [announced, after_request, letter, after_colon, too_long].into_iter().flatten().min().unwrap_or(rest.len());
     pasted.push_str(&rest[end..]);
     Spoken { own: rest[..end].trim().to_owned(), pasted }
+}
+
+/// A skill's text in the tag that keeps it from being learned again.
+pub fn injected(name: &str, version: i32, text: &str) -> String {
+    let text = text.replace(&format!("</{INJECTED_TAG}"), &format!("<\\/{INJECTED_TAG}"));
+    format!("<{INJECTED_TAG} skill=\"{name}\" version=\"{version}\">\n{}\n</{INJECTED_TAG}>\n", text.trim())
 }
 
 #[cfg(test)]

@@ -3,17 +3,18 @@
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sqlx::types::Json;
 
 use super::scrubs;
 use crate::db::archive::{self, Archive, ONE_MOMENT};
 use crate::db::{Lock, sql};
-use crate::domain::conversation::Message;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::TrajectoryId;
-use crate::domain::skill_document::Files;
+use crate::domain::skill_document::{Files, to_bytes};
+use crate::engine::agents::spool::Spool;
 use crate::engine::{Engine, trajectories};
+use crate::formats::to_openai;
 
 /// They hold secrets, and nothing that a person could use.
 const NOT_EXPORTED: [&str; 3] = ["api_tokens", "model_keys", "told_secrets"];
@@ -39,7 +40,7 @@ pub async fn export(engine: &Engine, external_id: &str, path: &Path) -> Result<B
     let all = "SELECT id, json_build_object('id', conversation_id, 'project', project, 'created_at', started_at) \
         FROM evolution_trajectories ORDER BY id";
     for (id, mut conversation) in sqlx::query_as::<_, (TrajectoryId, Value)>(all).fetch_all(&mut *tx).await? {
-        conversation["messages"] = trajectories::messages(&mut tx, id).await?.iter().map(as_openai).collect();
+        conversation["messages"] = trajectories::messages(&mut tx, id).await?.iter().map(to_openai).collect();
         archive.write(format!("{conversation}\n"))?;
     }
     let served = "SELECT name, files FROM user_skills skill JOIN skill_versions ON (skill_id, skill_versions.version) = (id, skill.version) \
@@ -47,7 +48,7 @@ pub async fn export(engine: &Engine, external_id: &str, path: &Path) -> Result<B
     for (name, Json(files)) in sqlx::query_as::<_, (String, Json<Files>)>(served).fetch_all(&mut *tx).await? {
         for (file, text) in files {
             archive.start(&format!("skills/{name}/{file}"))?;
-            archive.write(text)?;
+            archive.write(to_bytes(&text))?;
         }
     }
     for (table, is_users) in archive::tables(&mut tx).await? {
@@ -57,14 +58,6 @@ pub async fn export(engine: &Engine, external_id: &str, path: &Path) -> Result<B
     }
     archive.finish(path)?;
     Ok(sqlx::query_as(COUNT).fetch_one(&mut *tx).await?)
-}
-
-fn as_openai(message: &Message) -> Value {
-    let calls: Vec<Value> = message.calls.iter().map(|call| json!({"type": "function", "function": call})).collect();
-    let calls = Some(calls).filter(|calls| !calls.is_empty());
-    let mut object = json!({"role": message.role, "content": message.text, "tool_calls": calls, "name": message.tool, "rating": message.rating});
-    object.as_object_mut().expect("it is an object").retain(|_, value| !value.is_null());
-    object
 }
 
 /// Leaves no row, job or file. Hashes stay, to keep the conversations from coming back and to tell other homes.
@@ -79,5 +72,6 @@ pub async fn erase(engine: &Engine, external_id: &str) -> Result<Belongings> {
     sqlx::query(sql!("forgetting/user")).bind(user).execute(&mut *tx).await?;
     scrubs::announce(&mut tx, user).await?;
     tx.commit().await?;
+    Spool::new(&engine.home, external_id).clear()?;
     scrubs::catch_up(engine).await.map(|()| erased)
 }

@@ -2,23 +2,25 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
-use crate::domain::conversation::Conversation;
+use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::Result;
 use crate::domain::ids::TrajectoryId;
+use crate::domain::loaded_skills::loaded_skills;
 use crate::domain::redact::redact_conversation;
+use crate::domain::relevance::request_digest;
 use crate::domain::resubmission::{chain, combine, first_news};
 use crate::engine::{forget, trajectories};
 
 /// A conversation that goes on and on is read each time that it has gained this many user turns.
 const TURNS_PER_READING: i32 = 10;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Submission {
     New,
@@ -28,7 +30,7 @@ pub enum Submission {
 }
 
 /// A conversation without its secrets, which is the only kind that can be stored.
-pub struct Redacted(pub(super) Conversation);
+pub struct Redacted(pub(in crate::engine) Conversation);
 
 impl From<Conversation> for Redacted {
     fn from(mut conversation: Conversation) -> Self {
@@ -38,14 +40,18 @@ impl From<Conversation> for Redacted {
 }
 
 /// Like [`submit`], for a file, which may hold only a part of what is stored.
-pub(super) async fn submit_filed(tx: &mut UserTx, Redacted(mut conversation): Redacted) -> Result<Submission> {
+pub(super) async fn submit_filed(
+    tx: &mut UserTx,
+    Redacted(mut conversation): Redacted,
+    quiet: Duration,
+) -> Result<Submission> {
     if let Some(id) = trajectories::find(tx, &conversation.id).await? {
         let stored = stored_chain(tx, id).await?;
         if first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len()) {
             conversation.messages = combine(trajectories::messages(tx, id).await?, conversation.messages);
         }
     }
-    submit(tx, Redacted(conversation), Duration::ZERO).await
+    submit(tx, Redacted(conversation), quiet).await
 }
 
 async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
@@ -83,12 +89,24 @@ pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, qu
     let new_messages: Vec<_> = messages[news..].iter().map(Json).collect();
     let write = sqlx::query(sql!("trajectories/write_messages")).bind(id).bind(news as i32);
     write.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
+    record_loaded_skills(tx, id, &messages, news).await?;
     reopen(tx, id, news as i32, news as i32, quiet).await?;
     if known.is_none() {
         return Ok(Submission::New);
     }
     reopen_forks(tx, &[id], news as i32).await?;
     Ok(Submission::Updated)
+}
+
+/// A skill that an agent loaded from its folder was used for the request before that.
+async fn record_loaded_skills(tx: &mut UserTx, id: TrajectoryId, messages: &[Message], from: usize) -> Result<()> {
+    for loaded in loaded_skills(messages).into_iter().filter(|loaded| loaded.position >= from) {
+        if let Some(request) = messages[..=loaded.position].iter().rfind(|message| message.is_user_turn()) {
+            let record = sqlx::query(sql!("recall/record_loaded")).bind(id).bind(loaded.name);
+            record.bind(request_digest(&request.text)).execute(&mut **tx).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Queues every stored conversation to be read anew.

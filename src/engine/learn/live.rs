@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 use utoipa::ToSchema;
 
@@ -18,7 +18,7 @@ use crate::domain::resubmission::{continue_with, place_at};
 use crate::engine::{Engine, forget, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Accepted {
     pub result: Submission,
     /// How many messages are stored now, which is the next `offset`.

@@ -72,7 +72,13 @@ pub async fn route(engine: &Engine, user: UserId) -> Result<Outcome> {
 
     // An atom that was read again has kept its skill.
     let mut touched: BTreeSet<SkillId> = waiting.iter().filter_map(|atom| atom.skill_id).collect();
-    let new = waiting.iter().filter(|atom| atom.skill_id.is_none()).collect_vec();
+    let loaded: Vec<(AtomId, SkillId)> =
+        sqlx::query_as(sql!("routing/link_loaded")).bind(&ids).fetch_all(&mut *tx).await?;
+    touched.extend(loaded.iter().map(|(_, skill)| skill));
+    let new = waiting
+        .iter()
+        .filter(|atom| atom.skill_id.is_none() && loaded.iter().all(|(id, _)| *id != atom.id))
+        .collect_vec();
     touched.extend(
         place(&mut tx, &background, &new, new.iter().map(|atom| atom.id).collect(), &space.name, has_model).await?,
     );

@@ -1,13 +1,20 @@
 //! The versions that the user makes: edits and rollbacks.
 
-use itertools::Itertools;
+use std::collections::HashSet;
 
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use utoipa::ToSchema;
+
+use super::folder::check_files;
 use super::{Change, Skill, finish, projection, rules, versions};
 use crate::db::UserTx;
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::evolution::Evolution;
 use crate::domain::ids::UserId;
-use crate::domain::patch::Body;
-use crate::domain::proposal::{holds, with_preferences};
+use crate::domain::merge::{Merged, three_way};
+use crate::domain::proposal::holds;
 use crate::domain::redact::redact;
 use crate::domain::skill::{EventKind, Rule, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
@@ -21,11 +28,6 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: O
     if text.len() > MAX_SKILL_BYTES {
         return Err(Error::too_large("a SKILL.md may have at most 1 MiB"));
     }
-    let text = text.trim_start_matches('\u{feff}').replace('\0', "");
-    if redact(&text) != text {
-        return Err(Error::invalid("the text holds what looks like a secret")
-            .with_hint("Name an environment variable in its place."));
-    }
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
     skill.require_unfrozen()?;
@@ -36,34 +38,84 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: O
             format!("the edit was made on version {base}, but main is version {current} now"),
         ));
     }
-    if SkillDocument::parse(&text)?.name != name {
-        return Err(Error::invalid(format!(
-            "the text must open with frontmatter between --- lines, with `name: {name}`"
-        )));
-    }
     let before = versions::served(&mut tx, &skill).await?.unwrap_or_default();
     let mut files = before.clone();
-    let old_text = files.insert(SKILL_FILE.into(), text.clone()).unwrap_or_default();
-    if old_text == text {
-        return finish(engine, tx, skill.id).await;
-    }
-    // The block is made from evolution.json, so a change to it lasts only if it is made there.
-    let (old_body, new_body) = (Body::new(&old_text), Body::new(&text));
-    let (old_block, new_block) = (old_body.block_items().collect_vec(), new_body.block_items().collect_vec());
-    let only_in = |these: &[&str], those: &[&str]| {
-        these.iter().filter(|item| !those.contains(item)).map(|item| item.to_string()).collect_vec()
-    };
-    let (dropped, stated) = (only_in(&old_block, &new_block), only_in(&new_block, &old_block));
-    with_preferences(
-        &mut files,
-        &dropped.iter().map(String::as_str).collect_vec(),
-        &stated.iter().map(String::as_str).collect_vec(),
-    )?;
-
-    note_removals(&mut tx, &skill, &before, &files).await?;
-    sqlx::query("UPDATE user_skills SET edited = true WHERE id = $1").bind(skill.id).execute(&mut *tx).await?;
-    versions::publish(&mut tx, &skill, &files, VersionSource::Edited, EventKind::Edited, "Edited by the user.").await?;
+    files.insert(SKILL_FILE.into(), text.trim_start_matches('\u{feff}').replace('\0', ""));
+    Evolution::keep_block_edits(before.get(SKILL_FILE).map_or("", String::as_str), &mut files)?;
+    save(&mut tx, &skill, &files, "Edited by the user.").await?;
     finish(engine, tx, skill.id).await
+}
+
+/// What became of a change that the user made in a synced folder.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TakenBack {
+    /// The version on main.
+    pub version: i32,
+    /// If main has changed the same lines, the version that holds the user's text. It is not served.
+    pub set_aside: Option<i32>,
+}
+
+/// Makes the change from `base` to `edited` on main. Files that are in neither stay as they are.
+pub async fn take_back(engine: &Engine, user: UserId, name: &str, base: Files, mut edited: Files) -> Result<TakenBack> {
+    let written = base.get(SKILL_FILE).filter(|_| edited.contains_key(SKILL_FILE));
+    let written = written.ok_or_else(|| Error::invalid("both the base and the edit need their SKILL.md"))?;
+    check_files(&edited)?;
+    Evolution::keep_block_edits(written, &mut edited)?;
+    let mut tx = engine.change_library(user).await?;
+    let skill = Skill::named(&mut tx, name).await?;
+    skill.require_unfrozen().and(skill.require_text())?;
+    let Merged { files, conflicts } =
+        three_way(&base, &versions::served(&mut tx, &skill).await?.unwrap_or_default(), &edited)?;
+    let mut set_aside = None;
+    if conflicts.is_empty() {
+        save(&mut tx, &skill, &files, "Edited by the user in a synced folder.").await?;
+    } else {
+        check_edit(&mut tx, &skill, &files).await?;
+        let known = sqlx::query_scalar("SELECT max(version) FROM skill_versions WHERE skill_id = $1 AND files = $2");
+        set_aside = match known.bind(skill.id).bind(Json(&files)).fetch_one(&mut *tx).await? {
+            None => Some(
+                versions::add(
+                    &mut tx,
+                    &skill,
+                    &files,
+                    VersionSource::Edited,
+                    "Set aside an edit that conflicts with main",
+                )
+                .await?,
+            ),
+            known => known,
+        };
+    }
+    Ok(TakenBack { version: finish(engine, tx, skill.id).await?.version, set_aside })
+}
+
+/// Serves `files` as the user's own version, unless they are served already.
+pub(super) async fn save(tx: &mut UserTx, skill: &Skill, files: &Files, note: &str) -> Result<()> {
+    let before = check_edit(tx, skill, files).await?;
+    if before != *files {
+        note_removals(tx, skill, &before, files).await?;
+        sqlx::query("UPDATE user_skills SET edited = true WHERE id = $1").bind(skill.id).execute(&mut **tx).await?;
+        versions::publish(tx, skill, files, VersionSource::Edited, EventKind::Edited, note).await?;
+    }
+    Ok(())
+}
+
+/// Gives the files that are served now. An imported skill may hold sample keys, so only new lines count as secrets.
+async fn check_edit(tx: &mut UserTx, skill: &Skill, files: &Files) -> Result<Files> {
+    let before = versions::served(tx, skill).await?.unwrap_or_default();
+    let known: HashSet<&str> = before.values().flat_map(|text| text.lines()).collect();
+    let new = files.values().flat_map(|text| text.lines()).filter(|line| !known.contains(line)).join("\n");
+    if redact(&new) != new {
+        return Err(Error::invalid("the text holds what looks like a secret")
+            .with_hint("Name an environment variable in its place."));
+    }
+    if SkillDocument::parse(&files[SKILL_FILE])?.name != skill.name {
+        return Err(Error::invalid(format!(
+            "the text must open with frontmatter between --- lines, with `name: {}`",
+            skill.name
+        )));
+    }
+    Ok(before)
 }
 
 /// Appends a version with the files of an earlier one, named by number, by tag, or by the start of its commit id.

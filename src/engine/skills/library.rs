@@ -15,7 +15,7 @@ use crate::domain::skill::{RESTORE_DAYS, RuleKind, SkillState};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::engine::Engine;
 
-#[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+#[derive(Debug, Serialize, Deserialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct ListedSkill {
     pub name: String,
     pub description: String,
@@ -74,7 +74,7 @@ pub enum Sort {
     Conversations,
 }
 
-#[derive(Debug, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ShownSkill {
     pub name: String,
     pub state: SkillState,

@@ -1,6 +1,9 @@
 //! Skills: their versions, rules and trials, and what follows when their evidence changes.
 
 pub mod edit;
+pub mod evolve;
+pub mod folder;
+pub mod import;
 pub mod library;
 pub mod manage;
 pub mod projection;

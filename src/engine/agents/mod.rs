@@ -1,0 +1,9 @@
+//! Meeting a person's agents: finding and following their logs, the hook, and putting skills into their folders.
+
+pub mod backend;
+pub mod hook_settings;
+pub mod installed;
+pub mod logs;
+pub mod remote;
+pub mod spool;
+pub mod sync;

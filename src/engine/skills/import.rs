@@ -1,0 +1,158 @@
+//! Takes in skills that were written elsewhere, and later versions of them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sqlx::types::Json;
+use walkdir::WalkDir;
+
+use super::folder::{is_left_out, read_archive, read_folder};
+use super::{Skill, finish, versions};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::evolution::Evolution;
+use crate::domain::ids::{SkillId, UserId};
+use crate::domain::merge::{Merged, three_way};
+use crate::domain::progress::Unit;
+use crate::domain::skill::{EventKind, VersionSource};
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+use crate::engine::Engine;
+use crate::engine::agents::installed::MARKER;
+use crate::formats::Problem;
+
+/// The hidden folders in which agents keep a project's or a person's skills.
+const AGENT_FOLDERS: [&str; 6] = [".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode"];
+
+#[derive(Debug, Default, Serialize)]
+pub struct Imported {
+    pub skills: Vec<ImportedSkill>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ImportedSkill {
+    pub name: String,
+    pub version: i32,
+    pub result: Arrival,
+    /// Files in which the new upstream text took the place of changes made here. The version before still has those.
+    pub overridden: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arrival {
+    New,
+    Updated,
+    Unchanged,
+}
+
+/// One skill that cannot be imported does not stop the others.
+pub async fn import(engine: &Engine, user: UserId, paths: &[PathBuf]) -> Result<Imported> {
+    let (mut imported, mut seen) = (Imported::default(), HashMap::new());
+    for root in paths {
+        let found = find(root);
+        let mut problem =
+            |path: &Path, cause: String| imported.problems.push(Problem { path: path.into(), line: None, cause });
+        if found.is_empty() {
+            problem(
+                root,
+                if root.exists() { "it holds no skill to import" } else { "there is no such file or folder" }.into(),
+            );
+        }
+        for (done, path) in found.iter().enumerate() {
+            engine.progress.update("Importing skills", done as u64, Some(found.len() as u64), Unit::Items);
+            let stored = async {
+                let (name, files) = read(path)?;
+                match seen.entry(name.clone()).or_insert((path.clone(), files.clone())) {
+                    (first, same) if *same != files => {
+                        Err(Error::invalid(format!("{} has the name {name} too", first.display())))
+                    }
+                    _ => store(engine, user, name, files).await,
+                }
+            };
+            match stored.await {
+                Ok(skill) => imported.skills.push(skill),
+                Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+                Err(error) => problem(path, error.message),
+            }
+        }
+    }
+    Ok(imported)
+}
+
+/// The skills' folders and `.skill` files at or below `root`.
+fn find(root: &Path) -> Vec<PathBuf> {
+    if root.is_file() {
+        let folder = std::path::absolute(root).ok().and_then(|file| Some(file.parent()?.to_owned()));
+        return vec![folder.filter(|_| root.ends_with(SKILL_FILE)).unwrap_or(root.into())];
+    }
+    // The rest of an xskill home is its candidates, copies and logs.
+    let root = Some(root.join("skill"))
+        .filter(|skills| skills.is_dir() && root.join("config.yaml").is_file())
+        .unwrap_or(root.into());
+    let is_searched = |name: &str| !is_left_out(name) || AGENT_FOLDERS.contains(&name);
+    let entries = WalkDir::new(root).follow_links(true).max_depth(8).sort_by_file_name().into_iter();
+    let mut entries =
+        entries.filter_entry(|entry| entry.depth() == 0 || is_searched(&entry.file_name().to_string_lossy()));
+    let mut found = Vec::new();
+    while let Some(entry) = entries.next() {
+        let Ok(path) = entry.map(walkdir::DirEntry::into_path) else { continue };
+        if path.join(SKILL_FILE).is_file() {
+            entries.skip_current_dir();
+            // xskill keeps a placeholder on the branch `baby` until it has learned something.
+            let is_placeholder =
+                std::fs::read_to_string(path.join(".git/HEAD")).is_ok_and(|head| head.trim().ends_with("heads/baby"));
+            found.extend((!is_placeholder && !path.join(MARKER).exists()).then_some(path));
+        } else if path.is_file() && path.extension().is_some_and(|extension| extension == "skill") {
+            found.push(path);
+        }
+    }
+    found
+}
+
+fn read(path: &Path) -> Result<(String, Files)> {
+    let (folder, mut files) =
+        if path.is_dir() { (String::new(), read_folder(path, |_| true)?) } else { read_archive(path)? };
+    let whole = path.canonicalize().unwrap_or(path.into());
+    let folder =
+        if folder.is_empty() { whole.file_stem().unwrap_or_default().to_string_lossy().into() } else { folder };
+    let text = SkillDocument::mended(&files[SKILL_FILE], &folder)?;
+    let name = SkillDocument::parse(&text)?.name;
+    files.insert(SKILL_FILE.into(), text);
+    Evolution::of(&files).map(|_| (name, files))
+}
+
+async fn store(engine: &Engine, user: UserId, name: String, upstream: Files) -> Result<ImportedSkill> {
+    let mut tx = engine.change_library(user).await?;
+    let add = sqlx::query("INSERT INTO user_skills (id, name, edited) VALUES ($1, $2, true) ON CONFLICT DO NOTHING");
+    let is_new = add.bind(SkillId::generate()).bind(&name).execute(&mut *tx).await?.rows_affected() == 1;
+    let skill = Skill::named(&mut tx, &name).await?;
+    let swap = "UPDATE user_skills new SET upstream = $2 FROM user_skills old WHERE new.id = $1 AND old.id = $1 RETURNING old.upstream";
+    let earlier: Option<Json<Files>> =
+        sqlx::query_scalar(swap).bind(skill.id).bind(Json(&upstream)).fetch_one(&mut *tx).await?;
+    let served = versions::served(&mut tx, &skill).await?.unwrap_or_default();
+    let Merged { files, conflicts } = match earlier {
+        Some(Json(earlier)) if earlier == upstream => Merged { files: served.clone(), conflicts: Vec::new() },
+        Some(Json(earlier)) => three_way(&earlier, &served, &upstream)?,
+        None if is_new => Merged { files: upstream, conflicts: Vec::new() },
+        None => {
+            return Err(Error::new(
+                ErrorKind::Conflict,
+                format!("a learned skill is named {name} already; give this one another name"),
+            ));
+        }
+    };
+    let (result, event) =
+        if is_new { (Arrival::New, EventKind::Created) } else { (Arrival::Updated, EventKind::Updated) };
+    if files != served {
+        skill.require_unfrozen()?;
+        versions::publish(&mut tx, &skill, &files, VersionSource::Imported, event, "Imported.").await?;
+    }
+    let version = finish(engine, tx, skill.id).await?.version;
+    Ok(ImportedSkill {
+        name,
+        version,
+        result: if files == served { Arrival::Unchanged } else { result },
+        overridden: conflicts,
+    })
+}
