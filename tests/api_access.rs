@@ -40,7 +40,7 @@ fn no_route_shows_or_changes_anything_for_another_user_or_without_a_token() {
         let path = format!("{path}?q=website");
         let text =
             if method == "PUT" { format!("---\nname: {name}\ndescription: Taken.\n---\n") } else { REQUEST.into() };
-        let body = json!({"conversation_id": "deploy-1", "messages": [], "text": text, "base_version": 1, "into": name, "rating": 1, "to": "2000-01-01",
+        let body = json!({"conversation_id": "deploy-1", "messages": [], "text": text, "base_version": 1, "into": name, "rating": 1, "to": "2000-01-01", "session_id": "deploy-1", "facets": [], "version_tag": "v0_soul", "on": false,
  "versions": {"any": 1}, "add": {"fixes": ["Taken."]}, "base": {"SKILL.md": ""}, "edited": {"SKILL.md": text}});
         for caller in [with(None, Some("me")), with(Some("skillmill_guessed"), Some("me"))] {
             let response = caller.send(&method, &path, body.to_string());

@@ -33,6 +33,8 @@ mod queue;
 mod resubmission;
 mod routing;
 mod skill_import;
+mod soul;
+mod soul_tools;
 mod support;
 mod sync;
 mod trial_simulation;

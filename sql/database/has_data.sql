@@ -3,6 +3,7 @@ SELECT EXISTS (
     SELECT FROM (
         SELECT user_id FROM evolution_trajectories
         UNION ALL SELECT user_id FROM user_skills
+        UNION ALL SELECT user_id FROM agent_memories
         UNION ALL SELECT user_id FROM tombstones
         UNION ALL SELECT user_id FROM model_keys
         UNION ALL SELECT user_id FROM api_tokens

@@ -103,6 +103,9 @@ pub fn summary(ingested: &Ingested, report: &Report, model: Option<&str>, is_com
     };
     let babies = if report.babies > 0 { format!(", and {} gathering evidence", report.babies) } else { String::new() };
     parts.push(format!("You have {}{babies}. {cost}", count(report.served, "skill")));
+    parts.extend(
+        report.profile.as_ref().map(|_| "Your profile has changed. `skillmill soul show` says how and why.".into()),
+    );
     parts.extend(is_complete.then(|| next_steps(report)));
     parts.join("\n\n")
 }

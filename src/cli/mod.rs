@@ -22,6 +22,8 @@ mod serve;
 mod settings;
 mod signals;
 mod skills;
+mod soul;
+mod soul_text;
 mod sql;
 mod sync;
 mod trajectories;
@@ -100,6 +102,11 @@ enum Command {
     Hook(hook::Hook),
     /// Offer recall, feedback and more to an agent, as an MCP server on standard input and output
     Mcp,
+    /// See and steer what was learned about how you like to work
+    Soul {
+        #[command(subcommand)]
+        command: Option<soul::Command>,
+    },
     /// Serve the HTTP API, with workers in the same process
     Serve(serve::Serve),
     /// Run workers and the schedule, without the API
@@ -184,6 +191,9 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
         Command::Sync(sync) => return sync.run(&agent_side().await?).await,
         Command::Evolve(evolve) => return evolve.run(options, output.clone()).await,
         Command::Hook(hook) => hook.run(options, output.clone()).await?,
+        Command::Soul { command } => {
+            return command.unwrap_or(soul::Command::Show { yaml: false }).run(options, &output).await;
+        }
         Command::Mcp => mcp::run(agent_side().await?).await?,
         Command::Doctor => return doctor::run(context().await, &output).await,
         Command::Trajectories { command } => {

@@ -54,7 +54,7 @@ impl Recall {
                 if !output.json && answer.skills.is_empty() {
                     output.warn("No skill fits this request.");
                 }
-                output.print(&answer, |answer| answer.text.clone())?;
+                output.print(&answer, |answer| answer.profile.clone().unwrap_or_default() + &answer.text)?;
             }
         }
         Ok(())

@@ -25,6 +25,9 @@ pub struct Sync {
     /// Install every skill
     #[arg(long, conflicts_with = "limit")]
     all: bool,
+    /// Also keep your profile in a marked block of this file, such as ~/.claude/CLAUDE.md
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// Take back all that sync wrote
     #[arg(long)]
     remove: bool,
@@ -69,6 +72,7 @@ impl Sync {
             neighbours,
             project,
             limit: if self.all { usize::MAX } else { self.limit },
+            profile: self.profile,
             remove: self.remove,
             dry_run: self.dry_run,
         })
@@ -104,6 +108,12 @@ fn summary(synced: &Synced, plan: &Plan) -> String {
     }));
     parts.extend(
         (synced.past_limit > 0).then(|| format!("{} more are past the limit. --all installs them.", synced.past_limit)),
+    );
+    parts.extend(
+        synced
+            .profile
+            .zip(plan.profile.as_ref())
+            .map(|(action, path)| format!("Profile in {}: {}.", path.display(), word(&action))),
     );
     parts.extend(plan.dry_run.then(|| "This was a dry run, and nothing was changed.".into()));
     parts.join("\n\n")

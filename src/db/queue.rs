@@ -30,6 +30,7 @@ pub enum Job {
     Tend { skill: SkillId },
     Project { skill: SkillId },
     Evaluate { order: OrderId },
+    Observe,
     Night { night: i32 },
     Sweep { night: i32 },
 }
@@ -48,6 +49,7 @@ impl Job {
             Self::Tend { .. } => "tend",
             Self::Project { .. } => "project",
             Self::Evaluate { .. } => "evaluate",
+            Self::Observe => "observe",
             Self::Night { .. } => "night",
             Self::Sweep { .. } => "sweep",
         }

@@ -21,6 +21,8 @@ pub enum Lock {
     Conversations,
     /// Atoms, skills and everything about them.
     Library,
+    /// `sql/definitions` knows it by its number, 2.
+    Soul,
     Repositories,
 }
 

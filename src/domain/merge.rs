@@ -1,4 +1,4 @@
-//! Joins two changes that were made to a skill's files apart from each other.
+//! Compares sets of files, and joins two changes that were made to a skill apart from each other.
 
 use itertools::Itertools;
 
@@ -40,6 +40,17 @@ pub fn three_way(base: &Files, ours: &Files, theirs: &Files) -> Result<Merged> {
     }
     evolution.write_to(&mut merged.files)?;
     Ok(merged)
+}
+
+/// What changed from the first set of files to the second, each under its label.
+pub fn unified_diff([from, to]: [&str; 2], [old, new]: [&Files; 2]) -> String {
+    let patch = |path: &String| {
+        let [before, after] = [old, new].map(|files| files.get(path).map_or("", String::as_str));
+        let mut options = diffy::DiffOptions::new();
+        options.set_original_filename(format!("{from}/{path}")).set_modified_filename(format!("{to}/{path}"));
+        options.create_patch(before, after).to_string()
+    };
+    old.keys().chain(new.keys()).unique().filter(|path| old.get(*path) != new.get(*path)).map(patch).collect()
 }
 
 /// A stand-in keeps the block's place while the lines around it are merged.

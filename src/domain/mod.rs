@@ -28,6 +28,7 @@ pub mod schedule;
 pub mod settings;
 pub mod skill;
 pub mod skill_document;
+pub mod soul;
 pub mod text;
 pub mod trial;
 pub mod vault;

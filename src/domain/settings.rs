@@ -31,6 +31,7 @@ pub struct Settings {
     pub exclude: Exclusions,
     pub night: NightSettings,
     pub budgets: Budgets,
+    pub soul: super::soul::settings::SoulSettings,
     pub gate: Thresholds,
     /// By the name of the model.
     pub prices: BTreeMap<String, Price>,

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::care::scrubs;
 use super::learn::ingest::reopen_forks;
 use super::skills::{self, projection, tend, versions};
-use super::{Engine, gate, trajectories};
+use super::{Engine, gate, soul, trajectories};
 use crate::db::queue::Job;
 use crate::db::{Lock, UserTx, sql};
 use crate::domain::error::Result;
@@ -78,6 +78,7 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
         skills::evidence_changed(&mut tx, skill).await?;
         tx.enqueue(Job::Project { skill }).await?;
     }
+    let mut tx = soul::state::forget(engine, tx, &names).await?;
     scrubs::announce(&mut tx, user).await?;
     tx.commit().await?;
 

@@ -16,6 +16,7 @@ pub mod operations;
 pub mod query;
 pub mod recall;
 pub mod skills;
+pub mod soul;
 pub mod trajectories;
 
 use std::path::{Path, PathBuf};
@@ -57,6 +58,7 @@ impl Engine {
     pub async fn open(settings: &Settings, home: PathBuf, cache: PathBuf, progress: SharedProgress) -> Result<Self> {
         let analysts = analysts::Analysts::new(settings)?;
         let embeddings = embedding::Embeddings::new(Embedder::new(settings, &cache, progress.clone())?);
+        settings.soul.check()?;
         let timetable = operations::night::Timetable::new(&settings.night)?;
         let private = prepare_home(settings, &home, &cache)?;
         let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;

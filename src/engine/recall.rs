@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::Engine;
 use super::learn::index::reembed;
+use super::soul::state::served_profile;
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::atom::Terms;
@@ -18,7 +19,7 @@ use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::relevance::{Match, best, request_digest, request_text};
 use crate::domain::skill_document::SkillDocument;
-use crate::domain::text::own_words::injected;
+use crate::domain::text::own_words::{injected, injected_profile};
 use crate::domain::text::words::terms;
 use crate::formats::check_id;
 use crate::models::meter::estimate_tokens;
@@ -46,6 +47,8 @@ pub struct Recall {
     pub skills: Vec<Recalled>,
     /// The skills, ready for a system prompt, in a tag that keeps them from being learned again.
     pub text: String,
+    /// How the user likes to work, for a system prompt too. Null until a profile has been made.
+    pub profile: Option<String>,
     /// What to show under the reply. Null when no skill fits.
     pub badge: Option<Badge>,
     /// Whether only keywords could be compared, because the embedding service is away.
@@ -91,9 +94,12 @@ struct Offer {
 pub async fn recall(engine: &Engine, user: UserId, requests: &[String], setting: Setting<'_>) -> Result<Vec<Recall>> {
     setting.conversation.map(check_id).transpose()?;
     let any = sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_skills WHERE state <> 'baby')");
-    if !any.fetch_one(&mut *engine.db.begin(user).await?).await? {
-        return Ok(requests.iter().map(|_| Recall::default()).collect());
+    let mut tx = engine.db.begin(user).await?;
+    let profile = served_profile(&mut tx).await?.map(|profile| injected_profile(&profile));
+    if !any.fetch_one(&mut *tx).await? {
+        return Ok(requests.iter().map(|_| Recall { profile: profile.clone(), ..Recall::default() }).collect());
     }
+    drop(tx);
     let texts = requests.iter().map(|request| request_text(request)).collect_vec();
     let embedded = async {
         let space = if setting.is_urgent { engine.space(user).await? } else { reembed(engine, user).await? };
@@ -118,6 +124,7 @@ pub async fn recall(engine: &Engine, user: UserId, requests: &[String], setting:
         let fitting = fitting(&mut tx, text, meaning, setting.project).await?;
         answers.push(Recall {
             keywords_only,
+            profile: profile.clone(),
             ..hand_out(&mut tx, fitting, request_digest(&requests[index]), setting).await?
         });
     }

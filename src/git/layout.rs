@@ -32,7 +32,7 @@ impl Layout {
     pub fn of(history: &History) -> Result<Self> {
         let mut layout = Self::default();
         for revision in &history.revisions {
-            layout.add_revision(revision).map_err(|error| {
+            layout.add_revision(revision, history.tags.get(&revision.version)).map_err(|error| {
                 Error::new(error.kind, format!("version {} cannot be committed: {error}", revision.version))
             })?;
         }
@@ -46,7 +46,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn add_revision(&mut self, revision: &Revision) -> Result<()> {
+    fn add_revision(&mut self, revision: &Revision, tag: Option<&String>) -> Result<()> {
         if self.commits.last_key_value().is_some_and(|(latest, _)| *latest >= revision.version) {
             return Err(Error::invalid("versions must ascend"));
         }
@@ -71,7 +71,7 @@ impl Layout {
         };
         let id = self.add_encoded(&commit)?;
         self.commits.insert(revision.version, id);
-        self.add_reference(format!("refs/tags/v{}", revision.version), id);
+        self.add_reference(format!("refs/tags/{}", tag.cloned().unwrap_or(format!("v{}", revision.version))), id);
         Ok(())
     }
 

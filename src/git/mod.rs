@@ -32,6 +32,8 @@ pub struct History {
     pub revisions: Vec<Revision>,
     /// The version at the tip of each branch.
     pub branches: BTreeMap<String, i32>,
+    /// The tag of each version whose tag is not `v` and its number.
+    pub tags: BTreeMap<i32, String>,
     /// For git's file of that name. It is no part of any commit.
     pub description: String,
 }

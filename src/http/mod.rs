@@ -13,6 +13,7 @@ mod manage;
 mod probes;
 mod problem;
 mod recall;
+mod soul;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -52,6 +53,7 @@ pub fn router(engine: Arc<Engine>, others: Router<Api>) -> Router {
         keys::routes(),
         admin::routes(),
         agents::routes(),
+        soul::routes(),
     ];
     let (router, document) = OpenApiRouter::new()
         .nest(PREFIX, routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))

@@ -13,6 +13,7 @@ use crate::domain::ids::UserId;
 use crate::domain::progress::Unit;
 use crate::engine::Engine;
 use crate::engine::learn::{failure, prepare};
+use crate::engine::soul::automatic;
 
 /// A job that is further off, such as the end of a trial, is left for a later run.
 const HORIZON: Duration = Duration::from_secs(90);
@@ -21,11 +22,12 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// The stages as the user is told of them, in order, each with its kinds of job.
-const STAGES: [(&str, &[&str]); 4] = [
+const STAGES: [(&str, &[&str]); 5] = [
     ("Reading conversations", &["read"]),
     ("Grouping tasks", &["index", "reembed", "route", "place"]),
     ("Drafting skills", &["draft"]),
     ("Checking skills", &["check", "tend", "project"]),
+    ("Looking at how you like to work", &["observe"]),
 ];
 
 /// Since when each kind of job has done nothing but fail.
@@ -63,6 +65,9 @@ pub async fn stand_in(engine: &Arc<Engine>, user: UserId) -> Result<()> {
 
 async fn work(engine: &Arc<Engine>, user: UserId, interrupt: impl Future<Output = Error>) -> Result<()> {
     tokio::pin!(interrupt);
+    let mut tx = engine.db.begin(user).await?;
+    automatic::queue_where_due(&mut tx).await?;
+    tx.commit().await?;
     if engine.queue.due(user, HORIZON).await?.is_empty() {
         return Ok(());
     }

@@ -5,6 +5,7 @@ use crate::domain::error::Result;
 use crate::engine::learn::{check, draft, index, place, read, route};
 use crate::engine::operations::{night, sweep};
 use crate::engine::skills::{projection, tend};
+use crate::engine::soul::automatic;
 use crate::engine::{Engine, Outcome, gate};
 
 pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outcome> {
@@ -21,6 +22,7 @@ pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outc
         Job::Tend { skill } => tend::tend(engine, user, skill).await,
         Job::Project { skill } => projection::project(engine, user, skill).await.map(|_| Outcome::Done),
         Job::Evaluate { order } => gate::jobs::evaluate(engine, user, order).await,
+        Job::Observe => automatic::observe(engine, user).await,
         Job::Night { night } => night::advance(engine, night).await,
         Job::Sweep { night } => sweep::sweep(engine, user, night).await,
     }

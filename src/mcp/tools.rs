@@ -100,7 +100,8 @@ impl Tools {
             .await
             .map_err(|error| self.explain(error))?
             .swap_remove(0);
-        Ok(if recalled.skills.is_empty() { "No skill fits this request.".into() } else { recalled.text })
+        Ok(recalled.profile.unwrap_or_default()
+            + if recalled.skills.is_empty() { "No skill fits this request." } else { &recalled.text })
     }
 
     #[tool(

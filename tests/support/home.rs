@@ -139,7 +139,10 @@ impl Home {
 
     pub fn repositories(&self) -> Vec<PathBuf> {
         let entries = walkdir::WalkDir::new(self.path().join("users")).min_depth(3).max_depth(3).into_iter().flatten();
-        entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_dir()).collect()
+        entries
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.extension().is_some_and(|ending| ending == "git"))
+            .collect()
     }
 
     /// Every row of every table, and every object of every repository.

@@ -3,7 +3,7 @@
 pub mod boundaries;
 pub mod draft;
 pub mod exchange;
-mod feedback;
+pub(super) mod feedback;
 pub mod fit;
 mod kinds;
 pub(super) mod lessons;

@@ -38,7 +38,7 @@ pub fn split(text: &str) -> Result<(&str, &str)> {
 }
 
 pub fn parse(yaml: &str) -> Result<Mapping> {
-    if is_yaml(yaml) && !is_yaml_without_aliases(yaml) {
+    if has_aliases(yaml) {
         return Err(Error::invalid("the frontmatter uses a YAML alias").with_hint("write the value out in full"));
     }
     let mut entries: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -95,6 +95,11 @@ fn read<T: DeserializeOwned>(value: &str) -> Option<T> {
     let mut entries: BTreeMap<String, T> =
         is_yaml_without_aliases(&entry).then(|| serde_yaml::from_str(&entry))?.ok()?;
     entries.remove("key")
+}
+
+/// A few aliases can take gigabytes to expand, so untrusted YAML may have none.
+pub fn has_aliases(yaml: &str) -> bool {
+    is_yaml(yaml) && !is_yaml_without_aliases(yaml)
 }
 
 /// Ignoring the values leaves aliases unexpanded, so this is cheap even for an alias bomb.

@@ -13,7 +13,7 @@ use serde_yaml::{Mapping, Value};
 
 use super::error::Result;
 pub use bytes::{from_bytes, is_executable, to_bytes};
-pub use frontmatter::MAX_FRONTMATTER_BYTES;
+pub use frontmatter::{MAX_FRONTMATTER_BYTES, has_aliases};
 pub use name::{is_valid_name, slug};
 
 /// The text of each file, by its path in the skill's folder.

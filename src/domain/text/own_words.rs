@@ -65,8 +65,16 @@ pub fn split_spoken(message: &str) -> Spoken {
 
 /// A skill's text in the tag that keeps it from being learned again.
 pub fn injected(name: &str, version: i32, text: &str) -> String {
+    tagged(&format!("skill=\"{name}\" version=\"{version}\""), text)
+}
+
+pub fn injected_profile(text: &str) -> String {
+    tagged("kind=\"profile\"", text)
+}
+
+fn tagged(attributes: &str, text: &str) -> String {
     let text = text.replace(&format!("</{INJECTED_TAG}"), &format!("<\\/{INJECTED_TAG}"));
-    format!("<{INJECTED_TAG} skill=\"{name}\" version=\"{version}\">\n{}\n</{INJECTED_TAG}>\n", text.trim())
+    format!("<{INJECTED_TAG} {attributes}>\n{}\n</{INJECTED_TAG}>\n", text.trim())
 }
 
 #[cfg(test)]

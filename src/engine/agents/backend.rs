@@ -25,6 +25,7 @@ use crate::engine::recall::{Recall, Setting, recall};
 use crate::engine::skills::edit::{TakenBack, take_back};
 use crate::engine::skills::evolve::{Evolved, evolve_stored};
 use crate::engine::skills::library::{self, ListedSkill, ShownSkill};
+use crate::engine::soul::{self, state::ShownSoul};
 use crate::formats::Problem;
 
 #[derive(Clone)]
@@ -115,6 +116,14 @@ impl Backend {
             cursor = page.next_cursor;
         }
         Ok(skills)
+    }
+
+    pub async fn profile(&self) -> Result<Option<String>> {
+        let soul: ShownSoul = match self {
+            Self::Local { engine, user } => soul::state::show(engine, *user).await?,
+            Self::Remote(remote) => remote.get(&["soul"], &[]).await?,
+        };
+        Ok(soul.profile)
     }
 
     pub async fn skill(&self, name: &str) -> Result<ShownSkill> {

@@ -4,6 +4,7 @@ pub mod backend;
 pub mod hook_settings;
 pub mod installed;
 pub mod logs;
+mod profile_file;
 pub mod remote;
 pub mod spool;
 pub mod sync;

@@ -23,6 +23,8 @@ pub struct Plan {
     /// Only the skills of this project. Without one, only those that belong to none.
     pub project: Option<String>,
     pub limit: usize,
+    /// The file to keep the profile in.
+    pub profile: Option<PathBuf>,
     pub remove: bool,
     pub dry_run: bool,
 }
@@ -34,6 +36,8 @@ pub struct Synced {
     pub projects: BTreeMap<String, usize>,
     /// The skills that the limit left out.
     pub past_limit: usize,
+    /// What became of the profile's file, if one was named.
+    pub profile: Option<Action>,
 }
 
 #[derive(Debug, Serialize)]
@@ -129,6 +133,10 @@ pub async fn sync(backend: &Backend, plan: &Plan) -> Result<Synced> {
     }
     for (folder, installed) in ours {
         synced.record(&folder, Action::Removed, None, if plan.dry_run { Ok(()) } else { installed.remove() });
+    }
+    if let Some(path) = &plan.profile {
+        let profile = backend.profile().await?.filter(|_| !plan.remove);
+        synced.profile = Some(super::profile_file::write(path, profile.as_deref(), plan.dry_run)?);
     }
     if !plan.dry_run {
         backend.note_installed(&versions).await?;

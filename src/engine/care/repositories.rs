@@ -29,7 +29,7 @@ pub struct Recovered {
 
 /// Makes every user's repositories right, and gives their number.
 pub async fn rebuild(engine: &Engine) -> Result<usize> {
-    let users = sqlx::query_scalar("SELECT DISTINCT user_id FROM skill_versions");
+    let users = sqlx::query_scalar("SELECT user_id FROM skill_versions UNION SELECT user_id FROM evolution_snapshots");
     let users: Vec<UserId> = users.fetch_all(&mut *engine.db.begin_for_all_users().await?).await?;
     let mut count = 0;
     for (done, &user) in users.iter().enumerate() {

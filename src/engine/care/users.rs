@@ -64,7 +64,7 @@ pub async fn export(engine: &Engine, external_id: &str, path: &Path) -> Result<B
 pub async fn erase(engine: &Engine, external_id: &str) -> Result<Belongings> {
     let user = engine.db.known_user(external_id).await?;
     let mut tx = engine.db.begin(user).await?;
-    for lock in [Lock::Conversations, Lock::Library, Lock::Repositories] {
+    for lock in [Lock::Conversations, Lock::Library, Lock::Soul, Lock::Repositories] {
         tx.lock(lock).await?;
     }
     let erased = sqlx::query_as(COUNT).fetch_one(&mut *tx).await?;

@@ -28,10 +28,10 @@ use crate::domain::atom::TrajectoryStatus;
 use crate::domain::error::Result;
 
 /// How long a stage waits before it looks again whether a burst has passed.
-const BURST_PAUSE: Duration = Duration::from_secs(2);
+pub(super) const BURST_PAUSE: Duration = Duration::from_secs(2);
 
 /// Whether more conversations are on their way to `stage`. Waiting for them gives better groups and fewer drafts.
-async fn burst_is_before(tx: &mut UserTx, stage: TrajectoryStatus) -> Result<bool> {
+pub(super) async fn burst_is_before(tx: &mut UserTx, stage: TrajectoryStatus) -> Result<bool> {
     use TrajectoryStatus::{Clustering, Discovered, Indexed, SplitDone, Splitting};
     let earlier: Vec<_> = [Discovered, Splitting, SplitDone, Indexed, Clustering]
         .into_iter()

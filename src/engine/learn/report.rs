@@ -20,6 +20,8 @@ pub struct Report {
     pub skills: Vec<Changed>,
     pub served: usize,
     pub babies: usize,
+    /// The tag of the profile, if it was made again.
+    pub profile: Option<String>,
     pub usage: Vec<Spent>,
     pub failures: Vec<Failure>,
 }
@@ -71,6 +73,12 @@ pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Resul
         served: served.len(),
         babies: babies.len(),
         skills: served.into_iter().filter_map(changed).collect(),
+        profile: sqlx::query_scalar(
+            "SELECT max(version_tag) FROM evolution_snapshots WHERE target = 'soul' AND created_at >= $1",
+        )
+        .bind(start)
+        .fetch_one(&mut *tx)
+        .await?,
         usage: sqlx::query_as(sql!("usage/since")).bind(start).fetch_all(&mut *tx).await?,
         failures: engine.queue.failures(user).await?,
     })

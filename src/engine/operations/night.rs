@@ -19,6 +19,7 @@ use crate::domain::schedule::Schedule;
 use crate::domain::settings::NightSettings;
 use crate::domain::skill::RESTORE_DAYS;
 use crate::domain::trial::TRIAL_DAYS;
+use crate::engine::soul::automatic;
 use crate::engine::{Engine, Outcome};
 
 /// How long a job stays on record after it is done or cancelled.
@@ -160,7 +161,7 @@ async fn open(engine: &Engine, tx: &mut PgConnection) -> Result<()> {
     for (user, skill) in ripe {
         enqueue(tx, UserJob { user, job: Job::Check { skill } }, Duration::ZERO).await?;
     }
-    Ok(())
+    automatic::queue_where_due(tx).await
 }
 
 pub async fn show(engine: &Engine, night: i32) -> Result<Night> {

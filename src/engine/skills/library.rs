@@ -9,6 +9,7 @@ use super::{Skill, rules, trials, versions};
 use crate::db::sql;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::merge::unified_diff;
 use crate::domain::page::{Page, Window};
 use crate::domain::proposal::holds;
 use crate::domain::skill::{RESTORE_DAYS, RuleKind, SkillState};
@@ -209,12 +210,5 @@ pub async fn diff(engine: &Engine, user: UserId, name: &str, from: Option<i32>, 
         sqlx::query_scalar("SELECT coalesce(parent, 0) FROM skill_versions WHERE skill_id = $1 AND version = $2");
     let from = from.unwrap_or(parent.bind(skill.id).bind(to).fetch_one(&mut *tx).await?);
     let old = if from == 0 { Files::new() } else { versions::files(&mut tx, &skill, from).await? };
-    let changed = old.keys().chain(new.keys()).unique().filter(|path| old.get(*path) != new.get(*path));
-    let patch = |path: &String| {
-        let [before, after] = [&old, &new].map(|files| files.get(path).map_or("", String::as_str));
-        let mut options = diffy::DiffOptions::new();
-        options.set_original_filename(format!("v{from}/{path}")).set_modified_filename(format!("v{to}/{path}"));
-        options.create_patch(before, after).to_string()
-    };
-    Ok(Diff { from, to, diff: changed.map(patch).collect() })
+    Ok(Diff { from, to, diff: unified_diff([&format!("v{from}"), &format!("v{to}")], [&old, &new]) })
 }

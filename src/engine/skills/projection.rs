@@ -83,6 +83,7 @@ pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Ve
     let history = History {
         revisions: versions.iter_mut().map(revision).collect(),
         branches,
+        tags: BTreeMap::new(),
         description: serde_json::to_string(&label).expect("a label serialises") + "\n",
     };
     let commits = block_in_place(|| git::project(&folder(engine, user).join(format!("{name}.git")), &history))?;
@@ -101,7 +102,7 @@ pub async fn project_all(engine: &Engine, user: UserId) -> Result<usize> {
     for &skill in &skills {
         project(engine, user, skill).await?;
     }
-    Ok(skills.len())
+    crate::engine::soul::projection::project(engine, user).await.map(|()| skills.len())
 }
 
 pub fn folder(engine: &Engine, user: UserId) -> PathBuf {

@@ -3,6 +3,7 @@
 //! Every piece of a user's text goes into a prompt as one line behind a label of ours, so it cannot pose as another.
 
 pub mod draft;
+pub mod facet;
 pub mod place;
 pub mod read;
 pub mod replay;
