@@ -19,7 +19,7 @@ cues:
     |谢|很好|挺好|不错|完美|太好|可以了|没问题|就这样|定稿|对上了|清楚|^好[，。的了]|^行[，。]|^可以
   # The user says that the assistant got it wrong.
   complaint: >-
-    \b((that's|that\sis|this\sis|it's)\s(all\s|still\s)?(wrong|not\s(right|what|it|correct))|not\swhat\si|(still|it|that|this)\s(doesn't|didn't|does\snot|did\snot|isn't)\swork|still\s(fails?|failing|broken|wrong)|you\s(broke|forgot|missed|ignored|didn't|did\snot)|i\s(already|just)\s(said|told|gave)|i\stold\syou|(it|that)\sbroke|turned\sout\s(to\sbe\s)?wrong)|^(wrong|wait)\b
+    \b((that's|that\sis|this\sis|it's)\s(all\s|still\s)?(wrong|not\s(right|what|it|correct))|not\swhat\si|(still|it|that|this)\s(doesn't|didn't|does\snot|did\snot|isn't)\swork|still\s(fails?|failing|broken|wrong)|you\s(broke|forgot|missed|ignored|didn't|did\snot)|i\s(already|just)\s(said|told|gave)|i\stold\syou|(it|that)\sbroke|turned\sout\s(to\sbe\s)?wrong)|^(wrong|wait|too\s\w+[.,:!])(\b|\s)
     |不对|错了|不行|还是报错|还是失败|搞砸|我说过|不是我要|漏了
   frustration: \b(useless|ridiculous|terrible|awful|stupid|unacceptable|frustrat\w+|disappoint\w+|annoy\w+|ugh|wtf)\b|!!|太差|失望|无语|没用|离谱
   giving_up: >-
@@ -47,7 +47,7 @@ cues:
   # Words that open a remark and add nothing to it.
   preamble: >-
     ^((hmm+|ugh|ok(ay)?|oh|yes|yeah|alright|thanks|thank\syou|hi|hello|hey|actually|also|and|but|so|please|unfortunately|however)\b[\s,.!:;-]*
-    |(no|nope|wait|well|sure|right|great|good|sorry|fantastic|excellent|perfect|certainly|unrelated)[,.!:;]\s*
+    |(no|nope|wait|stop|nice|cool|well|sure|right|great|good|sorry|fantastic|excellent|perfect|certainly|unrelated)[,.!:;]\s*
     |my\sname\sis\s[^\s,.]+(\s(?-i:[A-Z])\w+)?[,.]?\s(and\s)?
     |(不对|不行|不是|等等|好的|好|嗯|你好|您好|另外|对了|收到|谢谢)[，。！：、\s]+)+
   # The assistant asks what the user came for.
@@ -62,6 +62,34 @@ cues:
   obstacle: \b(unfortunately|cannot|can't|can\snot|unable|not\s(able|possible|allowed|available|eligible|permitted)|unavailable|unsuccessful|not\ssuccessful|(i'm|i\sam)\s(very\s)?sorry|couldn't|could\snot)\b|无法|不能|没有(找|查)到|抱歉|对不起
   # The name of a tool that only looks something up.
   look_up: ^(get|list|read|fetch|search|find|query|grep|glob|view|web|calc)
+  # The name of a tool with which an agent finds its way about, or keeps its own notes and helpers.
+  housekeeping: >-
+    ^(think|todo|update_plan)|^((notebook)?read(_?(many_)?files?|lints)?|view(_file|_image)?|ls|list(_dir(ectory)?)?|glob|grep(_search)?
+    |(file|codebase|semantic|tool)_?search|search_file_content|task(create|update|list|get|output|stop)?|(spawn_|wait_|close_)?agent
+    |(activate_)?skill|slashcommand|(enter|exit)planmode|askuserquestion|bashoutput|killshell|write_stdin|write_todos)$
+  # A command that only finds its way about.
+  browsing: >-
+    ^(ls|pwd|echo|printf|sleep|clear|true|cat|bat|less|nl|tree|find|fd|grep|egrep|rg|ag|which|type|stat|sed\s-n|git\s(grep|blame|ls-files))(\s|$)
+    |^cd(\s+["']?([/~$-]|\.\.|[a-z]:)|$)
+  # A command that only shows the state of things. It is a step where nearly every task has it.
+  glance: ^(head|tail|wc|file|sort|uniq|cut|du|cd|git\s(status|diff|show|remote|rev-parse|log\s(--oneline\s)?-(n\s?)?\d+|branch(\s(--show-current|-[avr]+)|$)))(\s|$)
+  # A program or subcommand that checks code.
+  checking: \b(\w*test|\w*lint|\w*check|\w*fmt|format|build|vet|clippy|tsc|ruff|mypy|prettier|rspec|rubocop|phpunit|verify)s?\b
+  # A command with which any work is looked up or put on a branch.
+  committing: \bgit\s(add|commit|push|pull|checkout|switch|restore|stash|log)\b
+  # A subcommand that fetches something to look at.
+  fetching: \s(list|view|get|describe|logs?|status|outdated)\b
+  # The words before a command that only say where or how to run it.
+  runner: >-
+    ^(\w+=\S*\s|(sudo|time|env|npx|bunx|uvx|timeout\s\d+\w?|(uv|poetry|pipenv|pdm|npm|pnpm|yarn|bun)\srun|(bundle|pnpm|npm|yarn)\s(exec|dlx)|python3?(\s-m)?|(ba)?sh)\s
+    |docker[\s-]compose\s(run|exec)\s(-\S+\s)*\S+\s)+
+  # The user says how the work should be done, in words that mean so only after work on a project.
+  steering: >-
+    ^(skip|leave\sout|only|(just\s)?use)\s|\b(i\s(prefer|only\s(care|want))|you\s(need|have)\sto|we\s(always|never|only|don't|do\snot|use)|(goes|go|belongs?)\sin)\s|^we\s.*,\snot\s
+  # The user lets the work go on.
+  go_ahead: ^(y(es|ep|eah)?|sure|go\s(on|ahead|for\sit)|do\s(it|that|so|both)|continue|proceed|carry\son|keep\sgoing|try\sagain|retry|继续|可以)\b
+  # The user reports that something is wrong.
+  trouble: \b(fail\w*|red|broken?|breaks|errors?|crash\w*|dies|flaky|bugs?|won't|stopped|slow|conflicts?)\b|报错|失败|冲突|很慢|特别慢
   # Trouble that passes, and so teaches nothing.
   outage: >-
     \b(timed?\s?out|temporar\w+|rate.limit\w*|try\sagain\slater|(command|tool)\snot\sfound|(not|isn't)\sinstalled|connection\s(refused|reset)|could\snot\sresolve|network|outage|(is|was|are)\sdown|50[234]|at\s(this|the)\s(time|moment))\b
@@ -111,6 +139,7 @@ vague_words: >-
   make know tell try go going take give see look looking thing something anything time today tomorrow tonight
   yesterday day name new next last possible able way soon right hoping wondering assist assistance recent recently
   upcoming due still only again quick usual please kind lot bit back around much many two three first since over near part someone somebody hour work
+  pls put too anymore everything latest
   一家 一篇 一份 一版 时候 今天 明天 昨天 现在 这周 本周 上周 下周 最近 需要 希望 最好 以上 左右 知道 告诉 打算 提供 小时 上个月 这家 这份 这篇 这封
 
 # Words with which any instruction or description is framed, whatever it is about.
@@ -127,10 +156,10 @@ verbs: >-
   fetch file fill filter find fix format freeze generate group identify implement import improve include inspect install
   investigate keep list load measure merge migrate modify move normalise normalize open optimise optimize order
   organise organize outline parse pay pick plan play polish prepare print profile proofread publish push put query
-  read rebase rebuild record reduce refactor release remove rename renew rent repair repeat replace reply report
-  reproduce request rerun reserve reset resolve restart restore return revert review revise rewrite run save scan
+  read rebase rebuild record reduce refactor regenerate release remove rename renew rent repair repeat replace reply report
+  reproduce request rerun reserve reset resolve restart restore return revert review revise rework rewrite roll rotate run save scan
   schedule search see send set share ship shorten show simplify sort split start stop strip submit summarise
-  summarize switch sync tag test tidy trace track transfer translate trim tune turn undo update upgrade upload use
+  summarize switch sync tag test tidy tighten trace track transfer translate trim tune turn undo update upgrade upload use
   validate verify wait watch write
   写 找 查 改 分析 整理 总结 汇总 翻译 生成 修改 起草 安排 预订 推荐 查询 检查 优化 统计 修复 部署 发布 润色
 

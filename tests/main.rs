@@ -11,6 +11,7 @@ mod chat_client;
 mod command_line;
 mod data_care;
 mod database;
+mod developers;
 mod embedded_server;
 mod embedding_client;
 mod embedding_spaces;

@@ -39,7 +39,7 @@ fn a_candidate_adds_lines_and_is_promoted_once_replay_shows_a_gain() {
     let (home, name) = staged();
     let diff = home.run(&["skills", "diff", &name]);
     assert!(
-        diff.contains("+4. Run `make purge`.") && !diff.contains("\n-1.") && !home.skill_text().contains("purge"),
+        diff.contains("+3. Run `make purge`.") && !diff.contains("\n-1.") && !home.skill_text().contains("purge"),
         "{diff}"
     );
     assert!(git(&home.repositories()[0], &["show", "staging:SKILL.md"]).contains("make purge"));

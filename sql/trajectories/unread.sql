@@ -1,5 +1,6 @@
 -- A fork is read from the atom in which it parts from its origin, once that is known.
-SELECT id, revision, changed_from, shared_messages, extract(epoch FROM due_at - now())::float8 AS seconds_to_wait,
+SELECT id, project, revision, changed_from, shared_messages,
+    extract(epoch FROM due_at - now())::float8 AS seconds_to_wait,
     greatest(read_from, (
         SELECT max(start_message) FROM atoms
         WHERE trajectory_id = trajectory.shares_with AND start_message < trajectory.shared_messages

@@ -118,6 +118,20 @@ impl Reading {
         self
     }
 
+    /// Makes the paths inside the project's folder relative to it.
+    pub fn within(mut self, project: Option<&str>) -> Self {
+        let Some(folder) = project.map(|project| format!("/{project}/")) else { return self };
+        for lesson in &mut self.lessons {
+            if let Some(Subject::File(path)) = &mut lesson.subject
+                && path.starts_with(['/', '~'])
+                && let Some((_, inside)) = path.replace('\\', "/").split_once(&folder)
+            {
+                *path = inside.to_owned();
+            }
+        }
+        self
+    }
+
     /// Leaves out what another conversation already counts: its first `shared` messages.
     pub fn beyond(mut self, shared: usize) -> Option<Self> {
         if self.span.end <= shared {

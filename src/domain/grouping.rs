@@ -2,7 +2,7 @@
 //!
 //! Similarity is part meaning and part shared words. No fixed threshold suits both a help desk, where every request
 //! resembles every other, and a developer, whose tasks of one kind hardly do. So two groups join when they are about
-//! as like each other as each is like itself.
+//! as like each other as each is like itself. Where commands were run, [their routines](super::routine) decide.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::atom::Terms;
 use super::clustering::{Cluster, agglomerate};
+use super::routine::{Kinship, Routine};
 use super::vector::{add, dot};
 
 /// The part of similarity that comes from embeddings. The rest comes from words.
@@ -45,6 +46,7 @@ pub struct Profile {
     request: Vec<f32>,
     /// Sorted by term.
     words: Vec<(usize, f32)>,
+    routine: Routine,
     size: f32,
     within: f32,
 }
@@ -106,7 +108,9 @@ impl Background {
     pub fn profile(&self, points: &[Point<'_>]) -> Profile {
         let size = points.len() as f32;
         let (mut meaning, mut request, mut words, mut with_itself) = (Vec::new(), Vec::new(), BTreeMap::new(), 0.0);
+        let mut routine = Routine::default();
         for point in points {
+            routine = routine.and(&Routine::of(point.terms.keys(), |deed| Some(self.weights.get(deed)?.1)));
             add(&mut meaning, point.embedding, 1.0 / size);
             add(&mut request, point.request, 1.0 / size);
             let known = point.terms.iter().filter_map(|(term, count)| Some((self.weights.get(term)?, count.sqrt())));
@@ -120,7 +124,7 @@ impl Background {
             }
             with_itself += mix(1.0, known / (length * length));
         }
-        let mut profile = Profile { meaning, request, words: words.into_iter().collect(), size, within: 0.0 };
+        let mut profile = Profile { meaning, request, words: words.into_iter().collect(), routine, size, within: 0.0 };
         let (meaning, words) = profile.parts(&profile);
         profile.within = ((mix(meaning, words) * size * size - with_itself) / 2.0).max(0.0);
         profile
@@ -150,13 +154,21 @@ impl Background {
                 pairs.map(|(&left, &right)| dot(&groups[left].0.request, &groups[right].0.request) - SAME_REQUEST);
             link >= SAME_REQUEST_LINK && margins.sum::<f32>() >= 0.0
         };
+        let routine = |cluster: &Cluster| {
+            cluster.members.iter().take(8).fold(Routine::default(), |all, &member| all.and(&groups[member].0.routine))
+        };
         let may_join = |left: &Cluster, right: &Cluster, link: f32| {
             if link < UNRELATED {
                 return false;
             }
-            let found = Some(self.likeness(left, right, link))
-                .filter(|found| *found >= MERGE || !ask_the_same(left, right, link))
-                .unwrap_or(1.0);
+            let found = match routine(left).kinship(&routine(right)) {
+                Kinship::Same => 1.0,
+                Kinship::Astray if ask_the_same(left, right, link) => 1.0,
+                Kinship::Other | Kinship::Astray => return false,
+                Kinship::Unknown => Some(self.likeness(left, right, link))
+                    .filter(|found| *found >= MERGE || !ask_the_same(left, right, link))
+                    .unwrap_or(1.0),
+            };
             found >= likeness
                 && match (standing(left), standing(right)) {
                     (Some(Standing::Loose), _) | (_, Some(Standing::Loose)) => true,
@@ -190,8 +202,11 @@ impl Background {
     ) -> impl Iterator<Item = (usize, f32)> {
         groups.enumerate().filter_map(|(index, group)| {
             let link = atom.similarity(group);
-            (link >= UNRELATED && self.likeness(&Cluster::single(0), &cluster(0, group), link) >= JOIN)
-                .then_some((index, link))
+            let fits = || match atom.routine.kinship(&group.routine) {
+                Kinship::Unknown => self.likeness(&Cluster::single(0), &cluster(0, group), link) >= JOIN,
+                known => known == Kinship::Same,
+            };
+            (link >= UNRELATED && fits()).then_some((index, link))
         })
     }
 

@@ -23,6 +23,7 @@ pub mod provenance;
 pub mod redact;
 pub mod relevance;
 pub mod resubmission;
+pub mod routine;
 pub mod scan;
 pub mod schedule;
 pub mod settings;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod calls;
+pub mod claude_log;
 pub mod examiner;
 pub mod home;
 pub mod model_service;

@@ -9,8 +9,9 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::exchange::Exchange;
-use super::feedback::is_feedback;
+use super::feedback::{corrections, is_feedback, objects};
 use super::kinds::Kinds;
+use crate::domain::routine::is_command;
 use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::vector::{Meanings, add, blend, dot};
 
@@ -194,6 +195,7 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
         (1.5, marks_new_subject.into()),
         (-2.0, previous.awaits_answer().into()),
         (2.0, is_fresh_order.into()),
+        (8.0, turns_to_other_work(turns, index).into()),
         (-1.0, (is_last && !is_request).into()),
         (-2.0, (is_last && !is_request && cues().acceptance.marks(&exchange.own)).into()),
         // A full request may use a pronoun for something that it names itself.
@@ -201,6 +203,25 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
         (-2.0, (follows_opening && !is_fresh_order).into()),
     ];
     weighted.iter().map(|(weight, value)| weight * value).sum::<f32>() + 0.25
+}
+
+/// Whether the assistant, having finished one thing, does several things that it has not just done.
+fn turns_to_other_work(turns: &[Turn], index: usize) -> bool {
+    let (exchange, previous) = (turns[index].exchange, turns[index - 1].exchange);
+    let recent = || turns[..index].iter().rev().take(3).map(|turn| turn.exchange);
+    let fresh = exchange.deeds.iter().filter(|deed| recent().all(|earlier| !earlier.deeds.contains(*deed)));
+    // Other files are changed within any one task, so only commands count.
+    let commands = fresh.clone().filter(|deed| is_command(deed)).count();
+    let is_other = commands > 1 && fresh.count() * 2 > exchange.deeds.len();
+    let said = &exchange.own;
+    let goes_on = cues().go_ahead.marks(said) || cues().go_ahead.marks(cues().preamble.strip(said));
+    is_other
+        && recent().any(|earlier| !earlier.deeds.is_empty())
+        && !previous.awaits_answer()
+        && !previous.ending.is_empty()
+        && !goes_on
+        && !objects(said)
+        && corrections(said, true).next().is_none()
 }
 
 /// Ridge regression onto ±1 with both classes weighing the same, solved by conjugate gradients.

@@ -4,16 +4,18 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::chore::Chore;
 use super::naming::{Topic, Vocabulary};
 use super::ordering::{Recurring, Sighting, Step, in_usual_order, sightings};
 use super::remarks::{by_typicality, distinct, near_copies, paraphrases, wording};
 use super::tool_steps::tool_steps;
 use crate::domain::atom::{Atom, LessonKind};
+use crate::domain::pattern::pattern;
 use crate::domain::proposal::{Edit, NewRule, Proposal};
 use crate::domain::skill::{Rule, RuleKind};
-use crate::domain::text::Tongue;
 use crate::domain::text::language::{cues, is_order};
 use crate::domain::text::words::{overlap, terms};
+use crate::domain::text::{Tongue, shell};
 use crate::domain::vector::Meanings;
 
 /// Enough atoms to see what is usual. More would only cost embeddings.
@@ -70,12 +72,18 @@ impl<'a> Material<'a> {
 pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
     let requests = material.remarks(LessonKind::Request);
     let tongue = Tongue::of(&requests.iter().map(|request| &request.lesson.text).join(" "));
-    let topic = material.vocabulary().topic(meanings);
-    let triggers = topic.as_ref().map(|topic| triggers(&requests, topic, tongue)).unwrap_or_default();
-    let steps = steps(material, meanings, tongue);
+    let chore = Chore::of(material.atoms, material.elsewhere);
+    let topic = material.vocabulary().topic(&chore, meanings);
+    let checks = chore.as_checks(tongue).filter(|_| topic.as_ref().is_none_or(|topic| !topic.is_asked_for));
+    let topic = topic.filter(|_| checks.is_none());
+    let is_chore = chore.main_command().is_some();
+    let triggers = topic.as_ref().map(|topic| triggers(&requests, topic, is_chore, tongue)).unwrap_or_default();
+    let mut steps = steps(material, meanings, tongue);
+    // The change that comes before the checks is another one each time.
+    steps.retain(|step| checks.is_none() || pattern!("[Rr]un `|运行").is_match(&step.text));
     let pitfalls = pitfalls(material, meanings, tongue);
-    let topic = topic.filter(|_| is_worth_a_skill(material, steps.len() + pitfalls.len()));
     let naming = topic.zip(triggers.first()).map(|(topic, example)| topic.naming(example, tongue));
+    let naming = naming.or(checks).filter(|_| is_worth_a_skill(material, steps.len() + pitfalls.len()));
 
     // Corrections come first, so that they are among the few changes that a later draft may make.
     let mut edits: Vec<Edit> = pitfalls.into_iter().map(|rule| Edit::Add { rule, before: None }).collect();
@@ -118,8 +126,8 @@ fn quoted(text: &str, tongue: Tongue) -> String {
     tongue.pick(format!("\"{}\"", text.replace('"', "'")), format!("“{text}”"))
 }
 
-/// Typical requests that name the topic and differ from each other.
-fn triggers(requests: &[Sighting<'_>], topic: &Topic, tongue: Tongue) -> Vec<NewRule> {
+/// Typical requests that name the topic and differ from each other. A chore's commands vouch for any of its requests.
+fn triggers(requests: &[Sighting<'_>], topic: &Topic, is_chore: bool, tongue: Tongue) -> Vec<NewRule> {
     let mut chosen: Vec<&str> = Vec::new();
     let mut typical = by_typicality(&requests.iter().map(|request| request.lesson.text.as_str()).collect_vec());
     typical.sort_by_key(|typical| {
@@ -135,7 +143,7 @@ fn triggers(requests: &[Sighting<'_>], topic: &Topic, tongue: Tongue) -> Vec<New
         let is_new = chosen.iter().all(|other| overlap(&own, &terms(other)) < 0.6);
         if chosen.len() < MOST_TRIGGERS
             && is_new
-            && (chosen.is_empty() || topic.words_in(typical.text) > 0 && own.len() > 1)
+            && (chosen.is_empty() || (is_chore || topic.words_in(typical.text) > 0) && own.len() > 1)
         {
             chosen.push(typical.text);
         }
@@ -151,7 +159,8 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     let sample = material.successes();
     // Among few atoms, two that agree make a habit. Among many, a smaller share does, as procedures branch.
     let needed = sample.len().div_ceil(4).clamp(2, 4);
-    let mut steps = tool_steps(&sightings(&sample), needed, tongue);
+    let mut steps = tool_steps(&sightings(&sample), sample.len(), needed, tongue);
+    let runs_commands = steps.iter().any(|step| step.seen.0[0].lesson.kind == LessonKind::Command);
     let recurring = |kind, needed| {
         paraphrases(&material.remarks(kind), meanings).into_iter().filter(move |seen| seen.conversations() >= needed)
     };
@@ -168,7 +177,8 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
             && wording(seen).text.ends_with(['.', '!', '。', '！'])
             && wording(seen).text.matches('<').count() * 2 <= terms(wording(seen).text).len() + 1
     });
-    for seen in statements.take(MOST_STATEMENTS) {
+    // An agent reports on the commands that it ran without being told to.
+    for seen in statements.take(if runs_commands { 0 } else { MOST_STATEMENTS }) {
         let said = quoted(wording(&seen).text, tongue);
         steps.push(Step {
             text: tongue.pick(format!("Tell the user, as in: {said}"), format!("告知用户，例如：{said}")),
@@ -179,7 +189,9 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     steps.sort_by_key(|step| std::cmp::Reverse(step.seen.0.len()));
     steps.truncate(MOST_STEPS);
     let rule = |Step { text, seen }| {
-        let is_usual = sample.len() < 8 || seen.0.len() * 3 >= sample.len() * 2;
+        let is_usual = sample.len() < if runs_commands { 4 } else { 8 }
+            || seen.0.len() * 3 >= sample.len() * 2
+            || runs_commands && seen.0.len() * 2 > sample.len();
         let text =
             if is_usual { text } else { tongue.pick("If needed, ", "必要时").to_owned() + &uncapitalised(&text) };
         NewRule::new(RuleKind::Step, &text, seen.evidence())
@@ -222,8 +234,12 @@ fn pitfalls(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec
         rule(&tongue.pick(format!("Known obstacle: {said}"), format!("已知障碍：{said}")), &seen)
     });
     // The reader has to know that the steps have a gap. What stood in it stays out.
-    let imported = Some(Recurring::new(material.remarks(LessonKind::Imported)))
-        .filter(|seen| seen.conversations() >= 2.max(material.successes().len() / 2));
+    let action = |sighting: &Sighting| shell::action(&sighting.lesson.text);
+    let own = material.remarks(LessonKind::Command).iter().map(action).counts();
+    let imported = material.remarks(LessonKind::Imported).into_iter();
+    let imported =
+        Some(Recurring::new(imported.filter(|sighting| own.get(&action(sighting)).is_none_or(|runs| *runs < 2))))
+            .filter(|seen| seen.conversations() >= 2.max(material.successes().len() / 2));
     let gap = tongue.pick(
         "These steps are incomplete: commands that came from a file or a tool's output are left out. Check the project's own instructions, or ask.",
         "以上步骤不完整：来自文件或工具输出的命令未被收录。请查看项目自身的说明，或询问用户。",

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::calls::deeds;
 use crate::domain::conversation::{Message, Role};
 use crate::domain::text::language::{LANGUAGE, cues};
 use crate::domain::text::own_words::{split_spoken, without_injected};
@@ -25,6 +26,8 @@ pub struct Exchange {
     /// How the assistant ended.
     pub ending: String,
     pub uses_tools: bool,
+    /// The commands that were run and the files that were changed.
+    pub deeds: BTreeSet<String>,
     pub asked_terms: BTreeSet<String>,
     pub reply_terms: BTreeSet<String>,
 }
@@ -60,6 +63,7 @@ impl Exchange {
             own: split_spoken(said).own,
             ending: tail(last.or(first).unwrap_or(""), 300).to_owned(),
             uses_tools: !tools.is_empty(),
+            deeds: assistant().flat_map(|message| &message.calls).flat_map(deeds).collect(),
             asked_terms: terms(&asked),
             reply_terms: replies
                 .iter()
@@ -102,7 +106,9 @@ impl Exchange {
 
 /// Whether the assistant asks something about the task at hand.
 pub fn is_question(sentence: &str) -> bool {
-    (sentence.ends_with(['?', '？']) || cues().asking.marks(sentence)) && !is_pleasantry(sentence)
+    // A question mark in code asks nothing.
+    let is_marked = sentence.ends_with(['?', '？']) && sentence.matches('`').count().is_multiple_of(2);
+    (is_marked || cues().asking.marks(sentence)) && !is_pleasantry(sentence)
 }
 
 pub fn is_pleasantry(sentence: &str) -> bool {

@@ -1,20 +1,21 @@
 //! Picks out what one task shows: how it was asked for, what the assistant did, and what the user corrected.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use itertools::Itertools;
-use serde_json::Value;
 
+use super::calls::has_failed;
 use super::exchange::{Exchange, is_pleasantry, is_question};
-use super::feedback::{corrections, objects, with_remedy};
+use super::feedback::{corrections, in_full, objects, with_remedy, without_occasions};
 use crate::domain::atom::{Lesson, LessonKind, Subject};
-use crate::domain::conversation::{Message, Role, ToolCall};
+use crate::domain::conversation::{Message, Role};
 use crate::domain::pattern::pattern;
 use crate::domain::preference::is_standing;
 use crate::domain::provenance::Provenance;
 use crate::domain::redact::REDACTED;
 use crate::domain::text::language::{cues, is_order, plain_verb};
-use crate::domain::text::one_off::{OneOffs, mask_identifiers};
+use crate::domain::text::one_off::OneOffs;
 use crate::domain::text::own_words::without_injected;
 use crate::domain::text::words::terms;
 use crate::domain::text::{Tongue, brief, capitalised, head, one_line, prose_lines, sentences, shell};
@@ -40,14 +41,24 @@ impl Observer<'_> {
                 || exchange.ending.len() > 200
                 || !exchange.awaits_answer()
                 || !exchange.asked_terms.is_disjoint(&exchange.reply_terms);
-            lessons.extend(self.instructions(exchange, reacts && is_acted_on));
+            let follows_work = task[..index].iter().rev().take(3).any(|earlier| !earlier.deeds.is_empty());
+            lessons.extend(self.instructions(exchange, reacts && is_acted_on, follows_work));
         }
         let done = span.filter(|&position| self.messages[position].role == Role::Assistant);
         let mut actions: Vec<Lesson> = done.flat_map(|position| self.actions(position)).collect();
-        let corrected =
-            lessons.iter().filter(|lesson| lesson.kind == LessonKind::Correction).map(|lesson| lesson.position).max();
+        // A command that failed is a step only if it was made to pass, as a test is.
+        let failed = |lesson: &Lesson| lesson.kind == LessonKind::Command && has_failed(self.messages, lesson.position);
+        let passed: HashSet<String> =
+            actions.iter().filter(|lesson| !failed(lesson)).map(|lesson| lesson.text.clone()).collect();
+        actions.retain(|lesson| passed.contains(&lesson.text));
+        let objects_to_work = |lesson: &&Lesson| match lesson.kind {
+            LessonKind::Preference => lesson.text.starts_with("Never"),
+            kind => kind == LessonKind::Correction,
+        };
+        let corrected = lessons.iter().filter(objects_to_work).map(|lesson| lesson.position).max();
         drop_superseded(&mut actions, corrected.unwrap_or(0));
-        let mut repeats = std::collections::HashMap::new();
+        actions.retain(|action| !lessons.iter().any(|said| forbids(said, action)));
+        let mut repeats = HashMap::new();
         let is_early_repeat = |lesson: &Lesson| {
             let count = repeats.entry(format!("{} {:?}", lesson.text, lesson.subject)).or_insert(0);
             *count += 1;
@@ -65,26 +76,27 @@ impl Observer<'_> {
         (!text.is_empty()).then(|| Lesson::new(LessonKind::Request, text, sentence, opening.span.start))
     }
 
-    fn instructions(&self, exchange: &Exchange, is_reaction: bool) -> Vec<Lesson> {
+    fn instructions(&self, exchange: &Exchange, is_reaction: bool, follows_work: bool) -> Vec<Lesson> {
         let lesson = |kind, said: &str| {
             let text = self.one_offs.mask_rule(&capitalised(&one_line(cues().preamble.strip(said))));
             Lesson::new(kind, brief(&text, SENTENCE_CHARACTERS), said, exchange.span.start)
         };
         let standing = sentences(&exchange.own).filter(|sentence| is_standing(sentence));
-        let corrected = corrections(&exchange.own).filter(|_| is_reaction).map(|sentence| {
+        let corrected = corrections(&exchange.own, follows_work).filter(|_| is_reaction).map(|sentence| {
             let text = lesson(LessonKind::Correction, &with_remedy(&exchange.own, sentence)).text;
-            // A clause about a person or a date is about this one occasion.
-            let clauses = text
-                .split_inclusive(['，', ',', '。'])
-                .take_while(|clause| !pattern!("<(name|id|date|email)>").is_match(clause));
-            Lesson {
-                text: clauses.collect::<String>().trim_end_matches(['，', ',']).into(),
-                ..lesson(LessonKind::Correction, sentence)
-            }
+            Lesson { text: without_occasions(&text), ..lesson(LessonKind::Correction, sentence) }
         });
-        let corrected = corrected.dedup_by(|first, next| first.text.contains(&next.text));
-        let preferences = standing.map(|sentence| lesson(LessonKind::Preference, sentence));
-        preferences.chain(corrected.filter(|lesson| terms(&lesson.text).len() > 1)).collect()
+        let corrected = corrected.dedup_by(|first, next| first.text.to_lowercase().contains(&next.text.to_lowercase()));
+        let preference = |sentence| Lesson {
+            text: lesson(LessonKind::Preference, &in_full(&exchange.own, sentence)).text,
+            ..lesson(LessonKind::Preference, sentence)
+        };
+        let preferences = standing.map(preference).collect_vec();
+        let is_own_point = |lesson: &Lesson| {
+            terms(&lesson.text).len() > 1 && preferences.iter().all(|stated| !stated.text.contains(&lesson.text))
+        };
+        let corrected = corrected.filter(is_own_point).collect_vec();
+        [preferences, corrected].concat()
     }
 
     fn actions(&self, position: usize) -> Vec<Lesson> {
@@ -165,47 +177,17 @@ impl Observer<'_> {
         };
         Some((kind, one_line(&self.one_offs.mask_remark(&text))))
     }
-
-    fn call(&self, call: &ToolCall, position: usize) -> Vec<Lesson> {
-        if let Some(line) = shell::command_line(call) {
-            let is_step = |command: &String| {
-                let program = shell::operands(command).next().unwrap_or("cd");
-                !matches!(program, "cd" | "ls" | "pwd" | "echo" | "sleep" | "clear" | "true")
-                    && command.len() <= 600
-                    && !command.contains('`')
-            };
-            let lesson = |command: String| {
-                let is_imported = self.provenance.imported_command(&command, position);
-                let kind = if is_imported { LessonKind::Imported } else { LessonKind::Command };
-                Lesson::new(kind, self.one_offs.mask_code(&command).replace(REDACTED, "<secret>"), &command, position)
-            };
-            return shell::commands(&line).into_iter().filter(is_step).map(lesson).collect();
-        }
-        // An agent's notes to itself are no part of the task.
-        if pattern!("(?i)^(think|todo|update_plan)").is_match(&call.name) {
-            return Vec::new();
-        }
-        let arguments: serde_json::Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
-        let argument = |names: &[&str]| names.iter().find_map(|name| arguments.get(*name)?.as_str()).map(one_line);
-        let query = argument(&["query", "sql"])
-            .filter(|query| pattern!(r"(?i)^(select|with|insert|update|delete)\s").is_match(query));
-        let (subject, quote) = match (argument(&["path", "file_path", "filePath", "file"]), query) {
-            (Some(path), _) => (Subject::File(mask_identifiers(&path)), path),
-            (_, Some(query)) => (Subject::Query(self.one_offs.mask_code(head(&query, 2000)).replace('`', "\"")), query),
-            _ => (Subject::Arguments(arguments.keys().take(12).cloned().collect()), call.name.clone()),
-        };
-        let is_own = !self.provenance.imported_text(&format!("{} {}", call.name, head(&quote, 400)), position);
-        let lesson =
-            Lesson { subject: Some(subject), ..Lesson::new(LessonKind::ToolCall, &call.name, &quote, position) };
-        is_own.then_some(lesson).into_iter().collect()
-    }
 }
 
 /// The sentence of a message that says what is wanted.
 pub fn main_sentence(message: &str) -> Option<&str> {
     let substance = |sentence: &str| terms(&pattern!(r"(?i)my name('s| is) \w+").replace(sentence, "")).len();
-    let candidates: Vec<&str> =
+    let mut candidates: Vec<&str> =
         sentences(message).take(6).filter(|sentence| substance(sentence) > 0 && !is_standing(sentence)).collect();
+    // A short word of praise is about the task before.
+    if candidates.len() > 1 && substance(candidates[0]) <= 2 && cues().acceptance.marks(candidates[0]) {
+        candidates.remove(0);
+    }
     let asks = |sentence: &&&str| substance(sentence) > 1 && (cues().request.marks(sentence) || is_order(sentence));
     candidates
         .iter()
@@ -233,11 +215,21 @@ fn as_order(sentence: &str) -> Option<String> {
     (order.len() <= 160 && !cues().exception.marks(&order)).then_some(order)
 }
 
+/// Whether the user went on to say that a file, or its folder, should have been left alone.
+fn forbids(said: &Lesson, action: &Lesson) -> bool {
+    let Some(Subject::File(path)) = &action.subject else { return false };
+    let mut names = said.text.split_whitespace().map(|word| word.trim_matches(['.', ',', '`']));
+    said.position > action.position
+        && pattern!(r"(?i)\b(don['’]t|do not|never) (edit|touch|change|modify)|(不要|别)(手动)?修?[改动]")
+            .is_match(&said.text)
+        && names.any(|name| name.contains(['.', '/']) && path.contains(&format!("/{name}")))
+}
+
 /// What was done again after the last correction replaces the attempt before it, as does a later layout.
 fn drop_superseded(actions: &mut Vec<Lesson>, corrected: usize) {
     let identity = |lesson: &Lesson| match (&lesson.subject, lesson.kind) {
         (Some(Subject::Query(query)), _) => Some(head(query, 40).to_owned()),
-        (_, LessonKind::Command) => Some(shell::operands(&lesson.text).take(2).join(" ")),
+        (_, LessonKind::Command) => Some(shell::action(&lesson.text)),
         _ => None,
     };
     let redone: Vec<String> =

@@ -1,6 +1,8 @@
 //! The local analyst: it reads, drafts and judges with embeddings and signals, and needs no model.
 
 pub mod boundaries;
+mod calls;
+mod chore;
 pub mod draft;
 pub mod exchange;
 pub(super) mod feedback;
@@ -12,4 +14,5 @@ mod ordering;
 pub mod read;
 mod remarks;
 mod score;
+mod template;
 mod tool_steps;

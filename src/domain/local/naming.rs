@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
+use super::chore::Chore;
 use crate::domain::atom::{Atom, LessonKind, Subject};
 use crate::domain::pattern::pattern;
 use crate::domain::proposal::{Naming, NewRule};
@@ -30,6 +31,8 @@ pub struct Vocabulary<'a> {
 pub struct Topic {
     title: Vec<String>,
     keywords: Vec<String>,
+    /// The requests share its subject. Otherwise a command gave the title, or nothing better was found.
+    pub is_asked_for: bool,
 }
 
 impl<'a> Vocabulary<'a> {
@@ -45,12 +48,16 @@ impl<'a> Vocabulary<'a> {
             let counts = forms.iter().counts();
             // The plain form, if it is at all common.
             let form = forms.iter().min_by_key(|form| (counts[form] * 5 < forms.len(), form.len(), *form))?.clone();
+            let plural = format!("{form}s");
+            let form =
+                if counts.get(&plural) > counts.get(&form) && !LANGUAGE.verbs.has(&form) { plural } else { form };
             let having = atoms.iter().filter(|atom| atom.terms.contains_key(&term));
             let conversations = having.map(|atom| atom.trajectory_id).unique().count();
             let asked = requests.iter().filter(|(_, said)| said.iter().any(|word| word.term == term)).count();
             let share = (asked as f32 + 0.3 * conversations as f32) / atoms.len() as f32;
             let strength = share * (1.0 - elsewhere.get(&term).unwrap_or(&0.0));
-            let is_word = form.chars().count() > if form.starts_with(is_han) { 1 } else { 2 };
+            let is_word =
+                form.chars().count() > if form.starts_with(is_han) || is_acronym(&requests, &form) { 1 } else { 2 };
             (conversations > 1 && is_word && !LANGUAGE.vague_words.has(&form) && !cues().frustration.marks(&form))
                 .then_some((Word { form, term }, strength))
         };
@@ -65,7 +72,7 @@ impl<'a> Vocabulary<'a> {
         requests.chain(self.candidates.iter().map(|(word, _)| word.form.clone())).collect()
     }
 
-    pub fn topic(&self, meanings: &Meanings) -> Option<Topic> {
+    pub fn topic(&self, chore: &Chore<'_>, meanings: &Meanings) -> Option<Topic> {
         // Of the words that recur, the subject is the one that means most nearly what the requests mean.
         let gist = blend(self.requests.iter().take(REQUESTS_COMPARED).map(|(text, _)| (meanings.of(text), 1.0)));
         let rate =
@@ -76,12 +83,49 @@ impl<'a> Vocabulary<'a> {
         let mut things = ranked.iter().filter(|(word, own)| !verbs.contains_key(&word.term) && *own >= 0.3 * strength);
         let (subject, strength) = things.next().map_or((strongest, strength), |(word, own)| (word, own));
         let runner_up = things.next().filter(|(_, own)| *own >= 0.55 * strength).map(|(word, _)| word);
-        let keywords =
-            ranked.iter().filter(|(_, own)| *own >= 0.2 * strength).take(5).map(|(word, _)| word.form.clone());
+        let keywords = ranked
+            .iter()
+            .filter(|(_, own)| *own >= 0.2 * strength)
+            .take(5)
+            .map(|(word, _)| word.form.clone())
+            .collect_vec();
+        let has_subject = |(_, said): &&(&str, Vec<Word>)| said.iter().any(|word| word.term == subject.term);
+        let asking = self.requests.iter().filter(has_subject).count();
+        let is_asked_for = asking > 1 && asking * 2 >= self.requests.len() && !cues().trouble.marks(&subject.form);
+        let command = chore.main_command().filter(|_| !is_asked_for);
+        let title = self.tool_title().or_else(|| Some(self.command_title(command?, subject, &keywords)));
+        let title = title.unwrap_or_else(|| self.request_title(subject, runner_up)).into_iter();
         Some(Topic {
-            title: self.tool_title().unwrap_or_else(|| self.request_title(subject, runner_up)),
-            keywords: keywords.collect(),
+            title: title
+                .map(|word| if is_acronym(&self.requests, &word) { word.to_uppercase() } else { word })
+                .collect(),
+            keywords,
+            is_asked_for,
         })
+    }
+
+    /// Whether most requests report that something is wrong.
+    fn is_repair(&self) -> bool {
+        self.requests.iter().filter(|(text, _)| cues().trouble.marks(text)).count() * 2 > self.requests.len()
+    }
+
+    /// A verb and what the command works on: `gh pr create` gives "create gh pr".
+    fn command_title(&self, action: &str, subject: &Word, keywords: &[String]) -> Vec<String> {
+        let action =
+            pattern!(r"^(pnpm|npm|yarn|bun|uv|poetry|cargo|make|just|rake|git) |\.\w+\b").replace_all(action, " ");
+        let mut title = words(&action).into_iter().map(|word| word.form).collect_vec();
+        let own_verb =
+            title.iter().rposition(|word| LANGUAGE.verbs.has(word) && word != "run").map(|verb| title.remove(verb));
+        title.retain(|word| !cues().fetching.marks(&format!(" {word}")));
+        let is_thing = !title.contains(&subject.form) && Some(&subject.form) != own_verb.as_ref();
+        if self.is_repair() {
+            return ["fix".into(), "failing".into()].into_iter().chain(title).collect();
+        }
+        title.extend((title.len() < 2 && is_thing && subject.form.is_ascii()).then(|| subject.form.clone()));
+        let is_said = |form: &String| self.requests.iter().flat_map(|(_, said)| said).any(|word| word.form == *form);
+        let said =
+            || keywords.iter().find(|word| LANGUAGE.verbs.has(word) && is_said(word) && !title.contains(word)).cloned();
+        own_verb.or_else(said).or_else(|| self.verb(&title)).into_iter().chain(title).collect()
     }
 
     /// A tool that most of these tasks call, and few others, was named for the task by whoever made it.
@@ -116,6 +160,10 @@ impl<'a> Vocabulary<'a> {
 
     /// A verb, the subject, and a word that keeps standing beside the subject or is nearly as telling.
     fn request_title(&self, subject: &Word, runner_up: Option<&Word>) -> Vec<String> {
+        if let Some((verb, thing)) = plain_verb(&subject.form).filter(|_| subject.form.ends_with("ing")).zip(runner_up)
+        {
+            return vec![verb, thing.form.clone()];
+        }
         let verbs = self.verbs();
         let pairs = self.requests.iter().flat_map(|(text, said)| said.windows(2).map(move |pair| (*text, pair)));
         let phrases = pairs.filter(|(text, pair)| {
@@ -149,10 +197,9 @@ impl<'a> Vocabulary<'a> {
 
     /// The verb that the requests use most.
     fn verb(&self, beside: &[String]) -> Option<String> {
-        let usual = self
-            .verbs()
-            .into_values()
-            .filter(|(verb, count)| !beside.contains(verb) && count * 6 >= self.requests.len());
+        let usual = self.verbs().into_values().filter(|(verb, count)| {
+            !beside.contains(verb) && !LANGUAGE.vague_words.has(verb) && count * 6 >= self.requests.len()
+        });
         usual
             .max_by_key(|(verb, count)| {
                 (*count, self.candidates.iter().any(|(word, _)| word.form == *verb), std::cmp::Reverse(verb.len()))
@@ -183,6 +230,13 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
+fn is_acronym(requests: &[(&str, Vec<Word>)], form: &str) -> bool {
+    let capitals = form.to_uppercase();
+    requests
+        .iter()
+        .any(|(text, _)| text.split(|character: char| !character.is_alphanumeric()).any(|word| word == capitals))
+}
+
 impl Topic {
     /// How many of the title's words, or of the two main keywords, a text has.
     pub fn words_in(&self, text: &str) -> usize {
@@ -195,7 +249,8 @@ impl Topic {
         let title = capitalised(&self.title.join(if self.title.concat().starts_with(is_han) { "" } else { " " }));
         // Each Chinese word becomes one run of pinyin.
         let name_of = |words: &[&String]| slug(&words.iter().map(|word| slug(word).replace('-', "")).join(" "));
-        let extra = self.keywords.iter().filter(|word| !self.title.contains(word)).map(Some);
+        let extra =
+            self.keywords.iter().filter(|word| !self.title.iter().any(|own| own.eq_ignore_ascii_case(word))).map(Some);
         let names = [None]
             .into_iter()
             .chain(extra)

@@ -14,7 +14,7 @@ use crate::domain::provenance::Provenance;
 use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::text::one_off::OneOffs;
 use crate::domain::text::words::{identifier_terms, terms, words};
-use crate::domain::text::{brief, sentences, shell};
+use crate::domain::text::{brief, is_han, sentences, shell};
 use crate::domain::vector::{Meanings, blend, dot};
 
 /// A task has shown what it is about within this many exchanges.
@@ -74,11 +74,19 @@ fn is_chatter(task: &[&Exchange]) -> bool {
         let wants = sentences(&exchange.own)
             .any(|said| cues().request.marks(said) || is_order(cues().preamble.strip(said)) || is_standing(said));
         let is_brief = exchange.asked.len() < 120 && exchange.replies.iter().all(|reply| reply.len() < 200);
-        !exchange.uses_tools && !wants && is_brief && !pattern!("(?i)thank|谢|[`_/]").is_match(&exchange.asked)
+        !exchange.uses_tools && !wants && is_brief && !looks_like_work(&exchange.asked)
     };
     let opening = &task[0].asked;
     let asks_about_world = opening.contains(['?', '？']) && !pattern!(r"(?i)\b(you|your)\b|你").is_match(opening);
     !asks_about_world && task.iter().all(is_idle) && (task.len() > 1 || opening.contains(['?', '？']))
+}
+
+fn looks_like_work(asked: &str) -> bool {
+    let opens_with_verb =
+        words(asked).iter().take(2).any(|word| word.form.starts_with(is_han) && LANGUAGE.verbs.has(&word.form));
+    pattern!(r"(?i)thank|谢|[`_/]|\w(: |：)\w|^need\b").is_match(asked)
+        || cues().trouble.marks(asked)
+        || opens_with_verb
 }
 
 /// Later exchanges are more about the particulars and less about the kind of task.
@@ -107,7 +115,7 @@ pub fn weighted_terms(exchanges: &[&Exchange], lessons: &[Lesson], one_offs: &On
         count(terms(&one_offs.mask_remark(&exchange.replies.join("\n"))), fading(index));
     }
     let tools = lessons.iter().flat_map(|lesson| match (lesson.kind, &lesson.subject) {
-        (LessonKind::Command, _) => shell::operands(&lesson.text).take(2).flat_map(terms).collect(),
+        (LessonKind::Command, _) => terms(&shell::action(&lesson.text)),
         (LessonKind::ToolCall, Some(Subject::File(path))) => terms(path.rsplit('/').next().unwrap_or(path)),
         (LessonKind::ToolCall, _) => {
             identifier_terms(&lesson.text).into_iter().chain([format!("@{}", lesson.text)]).collect()
@@ -115,6 +123,7 @@ pub fn weighted_terms(exchanges: &[&Exchange], lessons: &[Lesson], one_offs: &On
         _ => BTreeSet::new(),
     });
     count(tools.take(60).collect(), 1.0);
+    count(exchanges.iter().flat_map(|exchange| &exchange.deeds).take(60).cloned().collect(), 4.0);
     // What a tool changed says more about the kind of task than anything that was said.
     let changes = lessons
         .iter()

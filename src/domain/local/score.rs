@@ -12,7 +12,9 @@ pub fn score(task: &[&Exchange], next: Option<&Exchange>) -> i16 {
     let reactions = || task.iter().skip(1).map(|exchange| exchange.own.as_str());
     let is_rebuke =
         |said: &str| objects(said) && terms(said).len() > 2 && !cues.acceptance.marks(said) || said.starts_with("Too ");
-    let is_blame = |said: &str| cues.complaint.marks(said) || corrections(said).next().is_some() || is_rebuke(said);
+    let is_blame = |said: &str| {
+        cues.complaint.marks(said) || corrections(said, !task[0].deeds.is_empty()).next().is_some() || is_rebuke(said)
+    };
     let is_praise = |said: &str| cues.acceptance.marks(said) && !cues.complaint.marks(said);
     let count = |test: &dyn Fn(&str) -> bool| reactions().filter(|said| test(said)).count().min(4) as i16;
     let (blamed, frustrated) = (count(&is_blame), count(&|said| cues.frustration.marks(said)));

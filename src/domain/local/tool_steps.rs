@@ -1,72 +1,101 @@
 //! Turns the commands and tool calls that recur into steps, with placeholders for what varied.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::ordering::{Recurring, Sighting, Step, in_usual_order};
 use super::remarks::by_typicality;
+use super::template::template;
 use crate::domain::atom::{LessonKind, Subject};
-use crate::domain::pattern::pattern;
 use crate::domain::text::{Tongue, shell};
 
-pub fn tool_steps<'a>(sightings: &[Sighting<'a>], needed: usize, tongue: Tongue) -> Vec<Step<'a>> {
+const LEVELS: usize = 3;
+
+/// `tasks` is how many atoms the sightings are from.
+pub fn tool_steps<'a>(sightings: &[Sighting<'a>], tasks: usize, needed: usize, tongue: Tongue) -> Vec<Step<'a>> {
     let of_kind = |kind| sightings.iter().copied().filter(|sighting| sighting.lesson.kind == kind).collect_vec();
-    let commands =
-        recurring(&of_kind(LessonKind::Command), needed).into_iter().map(|seen| Step { text: template(&seen), seen });
-    let run = |Step { text, seen }| Step {
-        text: with_purpose(&seen, tongue, tongue.pick(format!("run `{text}`"), format!("运行 `{text}`"))),
-        seen,
+    let is_step = |seen: &Recurring| {
+        let glances = shell::only_glances(&seen.0[0].lesson.text);
+        if glances { seen.0.len() * 4 > tasks * 3 } else { seen.0.len() * 3 > tasks || tasks >= 12 }
     };
-    let calls =
-        recurring(&of_kind(LessonKind::ToolCall), needed).into_iter().filter_map(|seen| call_step(seen, tongue));
+    let commands = recurring(&of_kind(LessonKind::Command), tasks, needed).into_iter().filter(is_step).map(|seen| {
+        Step { text: template(&seen.0.iter().map(|sighting| sighting.lesson.text.as_str()).collect_vec()), seen }
+    });
+    let mut earlier = HashSet::new();
+    let run = |Step { text, seen }| {
+        let action = match earlier.insert(text.clone()) {
+            true => tongue.pick(format!("run `{text}`"), format!("运行 `{text}`")),
+            false => tongue.pick(format!("run `{text}` again"), format!("再次运行 `{text}`")),
+        };
+        Step { text: with_purpose(&seen, tongue, action), seen }
+    };
+    let calls = recurring(&of_kind(LessonKind::ToolCall), tasks, needed);
+    let calls = calls.into_iter().filter_map(|seen| call_step(seen, tongue));
     chained(in_usual_order(commands.collect())).into_iter().map(run).chain(calls).collect()
 }
 
 /// Groups sightings by the most exact of their keys that enough conversations share.
-fn recurring<'a>(sightings: &[Sighting<'a>], needed: usize) -> Vec<Recurring<'a>> {
+fn recurring<'a>(sightings: &[Sighting<'a>], tasks: usize, needed: usize) -> Vec<Recurring<'a>> {
     let mut runs = HashMap::new();
-    let mut left: Vec<(Sighting, [String; 2])> = Vec::new();
+    let mut left: Vec<(Sighting, [String; LEVELS])> = Vec::new();
     for &sighting in sightings {
-        let [exact, loose] = keys(&sighting);
+        let mut keys = keys(&sighting);
         // A check that comes before a change and after it is two steps.
-        let run = runs.entry((sighting.atom.id, exact.clone())).and_modify(|run| *run += 1).or_insert(1);
-        left.push((sighting, [format!("{exact} #{run}"), loose]));
+        let run = runs.entry((sighting.atom.id, keys[0].clone())).and_modify(|run| *run += 1).or_insert(1);
+        keys[0] = format!("{} #{run}", keys[0]);
+        left.push((sighting, keys));
     }
     let mut found: Vec<Recurring> = Vec::new();
-    for level in 0..2 {
+    for level in 0..LEVELS {
         let mut groups: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for (sighting, keys) in std::mem::take(&mut left) {
             groups.entry(keys[level].clone()).or_default().push((sighting, keys));
         }
         for (key, group) in groups {
             let seen = Recurring::new(group.iter().map(|(sighting, _)| *sighting));
-            let is_variant = level == 1 && found.iter().any(|step| keys(&step.0[0])[1] == key);
+            let is_file = matches!(seen.0[0].lesson.subject, Some(Subject::File(_)));
+            let kind = level.max(1);
+            let is_kin = |step: &&mut Recurring| keys(&step.0[0])[kind] == keys(&seen.0[0])[kind];
             let first_run = found.last().filter(|_| level == 0 && !key.ends_with("#1"));
-            let is_retry = first_run.is_some_and(|first| seen.0.len() * 3 < first.0.len() * 2);
-            if seen.conversations() >= needed && !is_variant && !is_retry {
-                found.push(seen);
-            } else {
-                left.extend(group);
+            let is_retry = first_run.is_some_and(|first| is_file || seen.0.len() * 3 < first.0.len() * 2);
+            // A few tasks change the same file by chance.
+            let recurs = seen.conversations() >= needed && !is_retry && (!is_file || seen.0.len() * 2 > tasks);
+            let mut kin = found.iter_mut().filter(is_kin).peekable();
+            let is_variant = level > 0 && kin.peek().is_some();
+            // Two forms of a command that no task has together are one step.
+            match kin.find(|step| !is_file && (level > 0 || recurs && step.beside(&seen).is_empty())) {
+                Some(step) => {
+                    let lacking = seen.0.iter().filter(|new| step.0.iter().all(|known| known.atom.id != new.atom.id));
+                    *step = Recurring::new(lacking.chain(&step.0).copied());
+                }
+                None if recurs && !is_variant => found.push(seen),
+                None => left.extend(group),
             }
         }
     }
     found
 }
 
-fn keys(sighting: &Sighting) -> [String; 2] {
+/// From the most exact to the loosest.
+fn keys(sighting: &Sighting) -> [String; LEVELS] {
     let text = &sighting.lesson.text;
     match &sighting.lesson.subject {
-        None => [
-            shell::shape(text),
-            shell::shape(text).split(' ').take_while(|word| !word.starts_with('-')).take(2).join(" "),
-        ],
-        Some(Subject::File(path)) => [format!("{text} {}", file_name(path)), format!("{text} {}", extension(path))],
-        Some(Subject::Query(query)) => {
-            let first_column = format!("{text} {}", query.split([',', '(']).next().unwrap_or(""));
-            [first_column.clone(), first_column]
+        None => {
+            let action = shell::action(text);
+            // A script that is written for each task has another name each time.
+            let loose =
+                if action.contains('.') { extension(&action).into() } else { action.split(' ').take(2).join(" ") };
+            [shell::shape(text), action, loose]
         }
-        Some(Subject::Arguments(_)) => [text.clone(), text.clone()],
+        Some(Subject::File(path)) => {
+            let folder = path.rsplit(['/', '\\']).nth(1).unwrap_or("");
+            [file_name(path).into(), format!("{folder}/{}", extension(path)), extension(path).into()]
+        }
+        Some(Subject::Query(query)) => {
+            std::array::repeat(format!("{text} {}", query.split([',', '(']).next().unwrap_or("")))
+        }
+        Some(Subject::Arguments(_)) => std::array::repeat(text.clone()),
     }
 }
 
@@ -76,48 +105,6 @@ fn file_name(path: &str) -> &str {
 
 fn extension(path: &str) -> &str {
     file_name(path).rfind('.').map_or("", |dot| &file_name(path)[dot..])
-}
-
-/// The most usual form of a command. A word that most runs do not share becomes a placeholder.
-fn template(seen: &Recurring) -> String {
-    let runs: Vec<Vec<&str>> = seen.0.iter().map(|sighting| shell::tokens(&sighting.lesson.text).collect()).collect();
-    let counts = runs.iter().flat_map(|run| run.iter().unique()).counts();
-    let is_usual = |token: &&str| counts[token] > 1 && counts[token] * 2 >= runs.len();
-    let usualness = |run: &&Vec<&str>| {
-        run.iter().map(|token| if is_usual(token) { counts[token] as isize } else { -1 }).sum::<isize>()
-    };
-    let usual = runs.iter().max_by_key(usualness).map_or(&[][..], Vec::as_slice);
-    let mut values: Vec<(String, &str)> = Vec::new();
-    let mut named = |value| {
-        let blank = (placeholder(value), value);
-        values.extend((!values.contains(&blank)).then(|| blank.clone()));
-        // Two values of one kind get two placeholders.
-        match values.iter().filter(|known| known.0 == blank.0).position(|known| known.1 == value) {
-            Some(earlier @ 1..) => blank.0.replace('>', &format!("-{}>", earlier + 1)),
-            _ => blank.0,
-        }
-    };
-    let mut words = Vec::new();
-    for &token in usual {
-        words.push(match token.split_once('=').filter(|_| !token.starts_with(['"', '\''])) {
-            _ if is_usual(&token) => token.to_owned(),
-            Some((name, value)) => format!("{name}={}", named(value)),
-            None if token.starts_with('-') || matches!(token, "|" | ">" | ">>" | "2>&1") => token.to_owned(),
-            None => named(token),
-        });
-    }
-    words.join(" ")
-}
-
-fn placeholder(value: &str) -> String {
-    match value {
-        _ if value.starts_with(['"', '\'']) => "\"<text>\"".into(),
-        _ if value.contains("://") => "<url>".into(),
-        _ if value.parse::<f64>().is_ok() => "<number>".into(),
-        _ if pattern!(r"^\.[a-z]{1,5}$").is_match(extension(value)) => format!("<{}-file>", &extension(value)[1..]),
-        _ if value.contains('/') => "<path>".into(),
-        _ => "<value>".into(),
-    }
 }
 
 /// Joins the commands that were mostly run in one chain.
@@ -132,7 +119,7 @@ fn chained(steps: Vec<Step<'_>>) -> Vec<Step<'_>> {
                 .filter(|(own, next)| own.lesson.position == next.lesson.position);
             together.count() * 2 > last.seen.0.len().max(step.seen.0.len())
         };
-        match joined.last_mut().filter(follows) {
+        match joined.iter_mut().rfind(follows) {
             Some(last) => last.text = format!("{} && {}", last.text, step.text),
             None => joined.push(step),
         }
@@ -141,7 +128,8 @@ fn chained(steps: Vec<Step<'_>>) -> Vec<Step<'_>> {
 }
 
 fn call_step(seen: Recurring<'_>, tongue: Tongue) -> Option<Step<'_>> {
-    let tool = &seen.0[0].lesson.text;
+    let tools = seen.0.iter().map(|sighting| &sighting.lesson.text).counts();
+    let (tool, _) = tools.into_iter().max_by_key(|&(tool, count)| (count, std::cmp::Reverse(tool)))?;
     let subjects = || seen.0.iter().filter_map(|sighting| sighting.lesson.subject.as_ref());
     let values = subjects().flat_map(|subject| match subject {
         Subject::File(value) | Subject::Query(value) => std::slice::from_ref(value),
@@ -152,11 +140,12 @@ fn call_step(seen: Recurring<'_>, tongue: Tongue) -> Option<Step<'_>> {
         Subject::File(_) => {
             let path = common_path(&values);
             match tool.to_lowercase() {
-                name if name.contains("read") || name.contains("view") => {
-                    tongue.pick(format!("read `{path}`"), format!("阅读 `{path}`"))
-                }
-                name if name.contains("edit") || name.contains("replace") => {
-                    tongue.pick(format!("edit `{path}`"), format!("修改 `{path}`"))
+                name if name.contains("edit") || name.contains("replace") || name.contains("patch") => {
+                    match path.strip_prefix("<file>").filter(|extension| !extension.is_empty()) {
+                        Some(kind) => tongue
+                            .pick(format!("edit the `{kind}` files concerned"), format!("修改相关的 `{kind}` 文件")),
+                        None => tongue.pick(format!("edit `{path}`"), format!("修改 `{path}`")),
+                    }
                 }
                 name if name.contains("write") || name.contains("create") => {
                     tongue.pick(format!("write `{path}`"), format!("写入 `{path}`"))

@@ -10,6 +10,8 @@ use crate::domain::text::{Tongue, head, shell};
 
 /// Code that is longer than this leaves the line, and a single command that is shorter needs no script.
 const INLINE_CHARACTERS: usize = 140;
+/// A shorter chain is as easy to type as the name of a script.
+const CHAIN_CHARACTERS: usize = 60;
 
 /// Rewrites the rule to name its file, and gives that file's path and text.
 pub fn attach(rule: &mut NewRule, files: &Files, tongue: Tongue) -> Option<(String, String)> {
@@ -27,7 +29,7 @@ pub fn attach(rule: &mut NewRule, files: &Files, tongue: Tongue) -> Option<(Stri
         let path = unused("references", "query", "sql").filter(|_| is_long)?;
         rule.text.replace_range(range, &format!("`{path}`"));
         (path, format!("{code}\n"))
-    } else if is_long || code.contains(" && ") {
+    } else if is_long || code.contains(" && ") && code.chars().count() > CHAIN_CHARACTERS {
         let words = shell::commands(&code)
             .iter()
             .flat_map(|command| shell::operands(command).take(2).map(str::to_owned).collect_vec())

@@ -34,7 +34,11 @@ pub fn one_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
+/// A file's name or an identifier keeps its case.
 pub fn capitalised(text: &str) -> String {
+    if pattern!(r"^[a-z0-9-]+[./_][A-Za-z]").is_match(text) {
+        return text.to_owned();
+    }
     let mut characters = text.chars();
     characters.next().map(|first| first.to_uppercase().chain(characters).collect()).unwrap_or_default()
 }
@@ -55,7 +59,8 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// Unicode ends a sentence only before a capital, which people in a hurry leave out. Abbreviations are short.
 fn split_uncapitalised(text: &str) -> impl Iterator<Item = &str> {
-    let ends = pattern!(r"[a-z]{4}\. +[a-z0-9]").find_iter(text).map(|found| found.end() - 1).chain([text.len()]);
+    let ends = pattern!(r"([a-z]{4}|\d[a-z]{3}|[A-Z]{2}|\b(it|on|up|out|now|ok|too|red))\. +[a-z0-9]").find_iter(text);
+    let ends = ends.map(|found| found.end() - 1).chain([text.len()]);
     ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
 

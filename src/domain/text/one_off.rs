@@ -70,7 +70,7 @@ impl OneOffs {
 
     /// For something that was said on one occasion. Every quantity goes as well.
     pub fn mask_remark(&self, text: &str) -> String {
-        let text = mask_identifiers(text);
+        let text = mask_identifiers(&pattern!(r"https?://[!-~]*[A-Za-z0-9/]").replace_all(text, "<url>"));
         let text =
             pattern!(r"(?i)(?-u:\b)(mon|tues|wednes|thurs|fri|satur|sun)day(?-u:\b)").replace_all(&text, "<date>");
         let text = pattern!(r"(?i)(?-u:\b)\d+(:\d\d)? ?[ap]m(?-u:\b)|\d+:\d\d").replace_all(&text, "<time>");

@@ -23,9 +23,10 @@ pub struct Word {
 /// In order, without stop words and placeholders.
 pub fn words(text: &str) -> Vec<Word> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let runs = pattern!(r"<[a-z][a-z0-9-]*>|\[REDACTED\]|\p{Han}+|[\p{L}--\p{Han}]{2,}")
-        .find_iter(text)
-        .map(|run| run.as_str());
+    let runs =
+        pattern!(r"<[a-z][a-z0-9-]*>|\[REDACTED\]|\p{Han}+|(?-u:\b[A-Za-z]\d\d?[A-Za-z]\b)|[\p{L}--\p{Han}]{2,}")
+            .find_iter(text)
+            .map(|run| run.as_str());
     runs.filter(|run| !run.starts_with(['<', '[']))
         .flat_map(|run| if run.starts_with(is_han) { SEGMENTER.cut(run, true) } else { vec![run] })
         .map(str::to_lowercase)

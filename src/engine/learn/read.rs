@@ -34,6 +34,7 @@ pub(super) struct Unread {
     pub read_from: i32,
     replace_from: i32,
     pub filter_reason: Option<String>,
+    project: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -64,8 +65,9 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
 
     let exchanges = block_in_place(|| exchanges(&messages, work.read_from as usize));
     let readings = analyse(engine, user, &messages, &exchanges).await?;
-    let own =
-        readings.into_iter().filter_map(|reading| reading.settled(&messages).beyond(work.shared_messages as usize));
+    let own = readings.into_iter().filter_map(|reading| {
+        reading.settled(&messages).within(work.project.as_deref()).beyond(work.shared_messages as usize)
+    });
     let atoms = own
         .map(|reading| NewAtom {
             id: AtomId::generate(),
