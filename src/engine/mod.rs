@@ -5,6 +5,7 @@ pub mod agents;
 pub mod analysts;
 pub mod atoms;
 pub mod care;
+pub mod disk;
 pub mod doctor;
 pub mod embedding;
 pub mod events;

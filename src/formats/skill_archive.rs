@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use itertools::Itertools;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
@@ -24,21 +25,26 @@ pub fn write(bundle: &Bundle) -> Result<Vec<u8>> {
     Ok(zip.finish().context(doing)?.into_inner())
 }
 
+/// Reads the one skill in a zip, at whatever depth. Nothing is unpacked to disk, and no size that it claims is trusted.
 pub fn read(bytes: &[u8]) -> Result<Bundle> {
-    let broken = |error| Error::invalid(format!("the package is not a sound zip file: {error}"));
+    let broken = |error| Error::invalid(format!("it is neither a skill's folder nor a sound zip of one: {error}"));
     let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
-    let (mut bundle, mut allowance) = (Bundle::default(), Allowance::default());
-    for index in 0..zip.len() {
+    let names: Vec<String> =
+        zip.file_names().map(|name| name.map(|name| name.replace('\\', "/"))).try_collect().map_err(broken)?;
+    if names.iter().any(|name| name.starts_with('/') || name.split('/').any(|part| part == "..")) {
+        return Err(Error::invalid("a path in it leads out of its folder"));
+    }
+    let roots = names.iter().filter_map(|name| name.strip_suffix(SKILL_FILE));
+    let roots =
+        roots.filter(|root| root.is_empty() || root.ends_with('/')).min_set_by_key(|root| root.matches('/').count());
+    let [root] = roots[..] else {
+        return Err(Error::invalid(format!("it holds {} skills, and has to hold one", roots.len())));
+    };
+    let name = root.trim_end_matches('/').rsplit('/').next().unwrap_or_default().into();
+    let (mut bundle, mut allowance) = (Bundle { name, ..Bundle::default() }, Allowance::default());
+    for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.ends_with('/')) {
+        let Some(path) = name.strip_prefix(root) else { continue };
         let mut entry = zip.by_index(index).map_err(broken)?;
-        if entry.is_dir() {
-            continue;
-        }
-        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
-        let is_inside = !name.contains('\\') && name.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        let parts =
-            name.split_once('/').filter(|(top, _)| is_inside && (bundle.name.is_empty() || *top == bundle.name));
-        let (top, path) = parts.ok_or_else(|| Error::invalid("the package has a file outside the skill's folder"))?;
-        bundle.name = top.into();
         let bytes = allowance.read(path, &mut entry)?;
         if entry.is_symlink() {
             bundle.links.insert(path.into(), String::from_utf8_lossy(&bytes).into_owned());

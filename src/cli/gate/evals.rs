@@ -17,8 +17,9 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::gate::bundle::MAX_BYTES;
 use crate::domain::gate::records::REPORT;
 use crate::domain::progress::Unit;
+use crate::engine::disk;
 use crate::engine::gate::options::{GenerateOptions, RunOptions};
-use crate::engine::gate::{Bench, Shelf, folder, generate, report, run};
+use crate::engine::gate::{Bench, Shelf, generate, report, run};
 use crate::models::evals::agent::Agent;
 
 const SKILLS_AT_ONCE: usize = 4;
@@ -124,7 +125,7 @@ impl Command {
             }
             Self::Report { out, .. } => {
                 let path = library.destination(out.as_deref(), REPORT)?;
-                folder::write(&path, report::report(&library.bench(None), &library.shelves()).await?.as_bytes())?;
+                disk::write_output(&path, report::report(&library.bench(None), &library.shelves()).await?.as_bytes())?;
                 library.output.print(&json!({"file": path}), |_| format!("Wrote {}.", path.display()))?;
             }
             Self::Show(_) => {

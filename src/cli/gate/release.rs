@@ -15,7 +15,8 @@ use crate::domain::error::{Error, Result};
 use crate::domain::gate::digest_bytes;
 use crate::domain::gate::records::REGISTRY;
 use crate::domain::gate::ruling::{ReleaseStatus, Ruling};
-use crate::engine::gate::{Bench, Shelf, folder, release};
+use crate::engine::disk;
+use crate::engine::gate::{Bench, Shelf, release};
 
 const MAX_BASELINE_BYTES: u64 = 64 << 20;
 
@@ -80,7 +81,7 @@ impl Registry {
         let path = library.destination(self.out.as_deref(), REGISTRY)?;
         let skills = release::registry(&library.bench(None), &library.shelves()).await?;
         let registry = json!({"skills": skills});
-        folder::write_json(&path, &registry)?;
+        disk::write_json(&path, &registry)?;
         let tally = tally(skills.iter().map(|entry| &entry.ruling));
         library.output.print(&registry, |_| format!("Wrote {}: {tally}.", path.display())).map(|()| true)
     }
@@ -127,7 +128,7 @@ impl Package {
     async fn package(&self, bench: &Bench<'_>, shelf: &Shelf<'_>) -> Result<Packaged> {
         let (status, package) = release::package(bench, shelf).await?;
         let file = self.out.join(format!("{}.skill", shelf.name()));
-        folder::write(&file, &package)?;
+        disk::write_output(&file, &package)?;
         shelf.note_release(status, &package).await?;
         Ok(Packaged { name: shelf.name().into(), status, file, sha256: digest_bytes(&package) })
     }

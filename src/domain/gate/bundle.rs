@@ -6,7 +6,8 @@ use std::io::Read;
 use super::records::{EVALS_FOLDER, is_record};
 use super::{digest, digest_bytes};
 use crate::domain::error::{Error, Result};
-use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+use crate::domain::scan::resolve;
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, decoded, from_bytes, is_executable, to_bytes};
 
 pub const MAX_FILES: usize = 2000;
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -31,10 +32,38 @@ pub struct File {
 
 impl Bundle {
     pub fn of_texts(name: &str, files: Files) -> Self {
-        let file = |text: String| File { is_executable: text.starts_with("#!"), bytes: text.into_bytes() };
-        let files =
-            files.into_iter().filter(|(path, _)| !is_record(path)).map(|(path, text)| (path, file(text))).collect();
+        let file =
+            |path: &str, text: &str| File { is_executable: is_executable(path, text), bytes: to_bytes(text).into() };
+        let files = files.iter().filter(|(path, _)| !is_record(path));
+        let files = files.map(|(path, text)| (path.clone(), file(path, text))).collect();
         Self { name: name.into(), files, ..Self::default() }
+    }
+
+    /// The files as the library stores them. A link becomes a copy of the skill's own file or folder that it points to.
+    pub fn into_texts(self) -> Result<Files> {
+        let (mut texts, mut allowance) = (Files::new(), Allowance::default());
+        let mut add = |path: String, file: &File| {
+            let bytes = allowance.read(&path, &file.bytes[..])?;
+            let text = match path.as_str() {
+                SKILL_FILE => String::from_utf8(decoded(&bytes)).ok().filter(|text| !text.contains('\0')),
+                _ => Some(from_bytes(bytes)),
+            };
+            texts.insert(path, text.ok_or_else(|| Error::invalid("SKILL.md is not text in UTF-8"))?);
+            Ok::<_, Error>(())
+        };
+        self.files.iter().try_for_each(|(path, file)| add(path.clone(), file))?;
+        for (link, target) in &self.links {
+            let target = resolve(link, target).unwrap_or_default();
+            let copies = self.files.iter().filter_map(|(path, file)| {
+                let rest = path.strip_prefix(&target).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+                Some((format!("{link}{rest}"), file))
+            });
+            if copies.clone().next().is_none() {
+                return Err(Error::invalid(format!("{link} is a link that leads out of the skill's files")));
+            }
+            copies.into_iter().try_for_each(|(path, file)| add(path, file))?;
+        }
+        Ok(texts)
     }
 
     /// The files that make up the skill for an agent.
@@ -76,17 +105,6 @@ impl File {
     pub fn text(&self) -> Option<&str> {
         str::from_utf8(&self.bytes).ok().filter(|text| !text.contains('\0'))
     }
-
-    /// What a scanner can read in it. One stray byte must not hide a script, so a binary file gives its ASCII.
-    pub fn legible(&self) -> String {
-        let mut decoded = Vec::new();
-        encoding_rs_io::DecodeReaderBytes::new(&self.bytes[..]).read_to_end(&mut decoded).expect("memory can be read");
-        if str::from_utf8(&decoded).is_err() && decoded.contains(&0) {
-            let is_noise = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
-            decoded.iter_mut().filter(|byte| is_noise(byte)).for_each(|byte| *byte = b' ');
-        }
-        String::from_utf8_lossy(&decoded).into_owned()
-    }
 }
 
 /// Counts files as they are read, and refuses the first that passes a limit.
@@ -103,11 +121,12 @@ impl Allowance {
         self.bytes += read.map_err(|error| Error::invalid(format!("reading {path}: {error}")))? as u64;
         self.files += 1;
         if self.files > MAX_FILES || self.bytes > MAX_BYTES {
-            return Err(Error::too_large(format!(
-                "the skill has more than {MAX_FILES} files or {} MiB",
-                MAX_BYTES >> 20
-            )));
+            return Err(too_large());
         }
         Ok(bytes)
     }
+}
+
+pub fn too_large() -> Error {
+    Error::too_large(format!("the skill has more than {MAX_FILES} files or {} MiB", MAX_BYTES >> 20))
 }

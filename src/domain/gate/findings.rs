@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::bundle::Bundle;
 use super::digest;
 use crate::domain::scan::{self, Finding, Severity};
-use crate::domain::skill_document::Files;
+use crate::domain::skill_document::{Files, legible};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct SkillFinding {
@@ -38,7 +38,7 @@ impl SkillFinding {
 }
 
 pub fn findings(bundle: &Bundle, accepted: &[Acceptance]) -> Vec<SkillFinding> {
-    let mut texts: Files = bundle.files.iter().map(|(path, file)| (path.clone(), file.legible())).collect();
+    let mut texts: Files = bundle.files.iter().map(|(path, file)| (path.clone(), legible(&file.bytes))).collect();
     let mut found = scan::scan(&texts);
     found.extend(bundle.links.iter().filter_map(|(path, target)| scan::scan_link(path, target)));
     found.extend(bundle.unreadable.as_deref().map(scan::unreadable));

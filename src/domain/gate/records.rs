@@ -42,3 +42,8 @@ pub fn read_suite(name: &str, bytes: &[u8]) -> Result<Suite> {
     };
     suite.validate().map(|()| suite).map_err(|error| Error { message: format!("{name}: {error}"), ..error })
 }
+
+/// What a run or a release left in the folder, as against the suite that its author wrote.
+pub fn is_result(path: &str) -> bool {
+    matches!(path.split_once('/'), Some((EVALS_FOLDER, RESULTS | RELEASED)))
+}

@@ -9,7 +9,7 @@ use super::error::Result;
 use super::patch::Body;
 use super::scan::{Severity, scan, scan_text};
 use super::skill::{Evidence, Rule, RuleKind};
-use super::skill_document::{Files, SKILL_FILE, SkillDocument};
+use super::skill_document::{Files, SKILL_FILE, SkillDocument, legible, to_bytes};
 use super::text::words::{overlap, terms};
 use super::text::{Tongue, one_line};
 
@@ -89,7 +89,8 @@ impl NewRule {
 pub fn fault(files: &Files) -> Option<String> {
     let problems =
         SkillDocument::parse(&files[SKILL_FILE]).map_or_else(|error| vec![error.message], |document| document.faults());
-    let high = scan(files).into_iter().filter(|finding| finding.severity == Severity::High);
+    let texts = files.iter().map(|(path, text)| (path.clone(), legible(&to_bytes(text)))).collect();
+    let high = scan(&texts).into_iter().filter(|finding| finding.severity == Severity::High);
     problems
         .into_iter()
         .chain(

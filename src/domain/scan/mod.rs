@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::redact::find_secrets;
 use super::skill_document::{Files, SKILL_FILE};
 use document::Document;
+pub use rules::resolve;
 use rules::{SEED, Verdict, leaves_folder};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]

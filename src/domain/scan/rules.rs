@@ -92,12 +92,22 @@ fn is_declared(call: &str, declarations: &str) -> bool {
 
 /// Whether `target`, taken from the folder that holds `file`, lies outside the skill's folder.
 pub fn leaves_folder(file: &str, target: &str) -> bool {
-    let depth = target.split(['/', '\\']).try_fold(file.matches('/').count(), |depth, part| match part {
-        ".." => depth.checked_sub(1),
-        "." | "" => Some(depth),
-        _ => Some(depth + 1),
-    });
-    depth.is_none()
-        || target.starts_with(['/', '\\'])
-        || target.get(1..3).is_some_and(|rest| matches!(rest, ":\\" | ":/"))
+    resolve(file, target).is_none()
+}
+
+/// The path in the skill of `target`, taken from the folder that holds `file`.
+pub fn resolve(file: &str, target: &str) -> Option<String> {
+    if target.starts_with(['/', '\\']) || target.get(1..3).is_some_and(|rest| matches!(rest, ":\\" | ":/")) {
+        return None;
+    }
+    let mut parts: Vec<&str> = file.split('/').collect();
+    parts.pop();
+    for part in target.split(['/', '\\']) {
+        match part {
+            ".." => _ = parts.pop()?,
+            "." | "" => {}
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
 }

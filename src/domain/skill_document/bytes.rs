@@ -1,6 +1,7 @@
 //! A skill's files are kept as text. One that is none, such as a font, is kept in Base64 behind a mark.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -22,4 +23,21 @@ pub fn to_bytes(stored: &str) -> Cow<'_, [u8]> {
 
 pub fn is_executable(path: &str, stored: &str) -> bool {
     path.starts_with("scripts/") || stored.starts_with("#!")
+}
+
+/// Without a byte order mark, and in UTF-8 if the mark named another encoding.
+pub fn decoded(bytes: &[u8]) -> Vec<u8> {
+    let mut decoded = Vec::new();
+    encoding_rs_io::DecodeReaderBytes::new(bytes).read_to_end(&mut decoded).expect("memory can be read");
+    decoded
+}
+
+/// What a scanner can read in a file. One stray byte must not hide a script, so a binary file gives its ASCII.
+pub fn legible(bytes: &[u8]) -> String {
+    let mut decoded = decoded(bytes);
+    if str::from_utf8(&decoded).is_err() && decoded.contains(&0) {
+        let is_noise = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
+        decoded.iter_mut().filter(|byte| is_noise(byte)).for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8_lossy(&decoded).into_owned()
 }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde_yaml::{Mapping, Value};
 
 use super::error::Result;
-pub use bytes::{from_bytes, is_executable, to_bytes};
+pub use bytes::{decoded, from_bytes, is_executable, legible, to_bytes};
 pub use frontmatter::{MAX_FRONTMATTER_BYTES, has_aliases};
 pub use name::{is_valid_name, slug};
 

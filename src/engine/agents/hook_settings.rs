@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::domain::error::{Context, Error, Result};
-use crate::engine::skills::folder::replace_file;
+use crate::engine::disk::replace_file;
 
 const EVENT: &str = "SessionEnd";
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::error::{Context, Error, ErrorKind, Result};
 use crate::domain::skill_document::{Files, SKILL_FILE, is_executable, to_bytes};
-use crate::engine::skills::folder::{check_files, read_folder, replace_file};
+use crate::engine::disk::replace_file;
+use crate::engine::skills::folder::{check_files, read_folder};
 
 pub const MARKER: &str = ".skillmill.json";
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::sync::Action;
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::text::own_words::injected_profile;
-use crate::engine::skills::folder::replace_file;
+use crate::engine::disk::replace_file;
 
 const BEGIN: &str = "<!-- skillmill-profile:begin -->";
 const END: &str = "<!-- skillmill-profile:end -->";

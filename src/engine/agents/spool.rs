@@ -14,10 +14,10 @@ use super::backend::Backend;
 use crate::domain::error::{Context, Result};
 use crate::domain::resubmission::fingerprint;
 use crate::domain::settings::Exclusions;
+use crate::engine::disk::replace_file;
 use crate::engine::learn::files::Sources;
 use crate::engine::learn::ingest::Redacted;
 use crate::engine::make_private_folder;
-use crate::engine::skills::folder::replace_file;
 use crate::formats::{Problem, to_openai};
 
 pub struct Spool(PathBuf);

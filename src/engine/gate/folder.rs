@@ -1,21 +1,21 @@
 //! A skill in a plain folder, with its suite and its results in `evals/`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::changes;
 use crate::domain::error::{Context, Error, Result};
-use crate::domain::gate::bundle::{Allowance, Bundle, File, MAX_BYTES, is_shipped};
+use crate::domain::gate::bundle::{Bundle, MAX_BYTES, is_shipped};
 use crate::domain::gate::findings::Acceptance;
 use crate::domain::gate::records::{EVALS_FOLDER, RELEASED, RESULTS, SUITE, SUITES, is_record, read_json, read_suite};
 use crate::domain::gate::results::Results;
 use crate::domain::gate::suite::Suite;
 use crate::domain::skill_document::SKILL_FILE;
+use crate::engine::disk::{write_json, write_output};
+use crate::engine::skills::folder::{find_skills, read_bundle};
 use crate::formats::skill_archive;
 
 /// It lies beside the skill's folder, so that a skill from elsewhere cannot accept its own findings.
@@ -42,30 +42,16 @@ pub fn find(path: &Path) -> Result<Vec<Folder>> {
     if !path.is_dir() {
         return Err(Error::usage(format!("there is no folder {}", path.display())));
     }
-    let is_searched =
-        |entry: &DirEntry| entry.depth() == 0 || !(is_litter(entry) || entry.file_name() == "node_modules");
-    let mut entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched);
-    let mut found = Vec::new();
-    while let Some(entry) = entries.next() {
-        let entry = entry.context(format!("searching {}", path.display()))?;
-        // A link to a skill's folder counts, as that is how many are installed.
-        if [SKILL_FILE, "skill.md"].iter().any(|file| entry.path().join(file).symlink_metadata().is_ok()) {
-            found.push(Folder::at(entry.path())?);
-            if entry.depth() == 0 {
-                break;
-            } else if entry.file_type().is_dir() {
-                entries.skip_current_dir();
-            }
-        }
-    }
+    let is_searched = |name: &str| !LITTER.contains(&name) && name != "node_modules";
+    // A link to a skill's folder counts, as that is how many are installed.
+    let is_skill = |path: &Path| [SKILL_FILE, "skill.md"].iter().any(|file| path.join(file).symlink_metadata().is_ok());
+    let found = find_skills(WalkDir::new(path), is_searched, is_skill);
+    let found: Vec<Folder> =
+        found.map(|found| Folder::at(&found.context(format!("searching {}", path.display()))?)).try_collect()?;
     if found.is_empty() {
         return Err(Error::not_found(format!("no folder in {} has a {SKILL_FILE}", path.display())));
     }
     Ok(found)
-}
-
-fn is_litter(entry: &DirEntry) -> bool {
-    LITTER.iter().any(|name| entry.file_name() == *name)
 }
 
 impl Folder {
@@ -86,33 +72,12 @@ impl Folder {
     }
 
     pub(super) fn bundle(&self) -> Bundle {
-        let empty = Bundle { name: self.name.clone(), ..Bundle::default() };
-        self.read_into(empty.clone()).unwrap_or_else(|error| Bundle { unreadable: Some(error.message), ..empty })
-    }
-
-    fn read_into(&self, mut bundle: Bundle) -> Result<Bundle> {
-        let mut allowance = Allowance::default();
-        for entry in WalkDir::new(&self.path).min_depth(1).into_iter().filter_entry(|entry| !is_litter(entry)) {
-            let entry = entry.context("reading the skill's folder")?;
-            let parts = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
-            let path = parts.iter().map(|part| part.to_string_lossy()).join("/");
-            let doing = format!("reading {path}");
-            if entry.file_type().is_symlink() {
-                let target = std::fs::read_link(entry.path()).context(doing)?;
-                bundle.links.insert(path, target.to_string_lossy().into_owned());
-            } else if entry.file_type().is_file() && !is_record(&path) && !self.is_own_package(&entry) {
-                let source = std::fs::File::open(entry.path()).context(&doing)?;
-                let is_executable = is_executable(&source.metadata().context(doing)?);
-                let bytes = allowance.read(&path, source)?;
-                bundle.files.insert(path, File { bytes, is_executable });
-            }
-        }
-        Ok(bundle)
-    }
-
-    /// A skill at the top of its repository is packaged into its own folder.
-    fn is_own_package(&self, entry: &DirEntry) -> bool {
-        entry.file_name() == format!("{}.skill", self.name).as_str()
+        // A skill at the top of its repository is packaged into its own folder.
+        let package = format!("{}.skill", self.name);
+        let is_skipped = |name: &str| LITTER.contains(&name) || name == package;
+        let read = read_bundle(&self.path, is_skipped, |path| !is_record(path));
+        let bundle = read.unwrap_or_else(|error| Bundle { unreadable: Some(error.message), ..Bundle::default() });
+        Bundle { name: self.name.clone(), ..bundle }
     }
 
     pub(super) fn suite(&self) -> Result<Option<Suite>> {
@@ -148,7 +113,7 @@ impl Folder {
     }
 
     pub(super) fn save_release(&self, package: &[u8]) -> Result<()> {
-        write(&self.record(RELEASED)?, package)
+        write_output(&self.record(RELEASED)?, package)
     }
 
     pub(super) fn accepted(&self) -> Result<Vec<Acceptance>> {
@@ -161,13 +126,6 @@ impl Folder {
         accepted.push(acceptance);
         write_json(&self.library.join(ACCEPTED), &accepted)
     }
-}
-
-fn is_executable(metadata: &std::fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
-    #[cfg(not(unix))]
-    false
 }
 
 /// Nothing when there is no such file.
@@ -184,21 +142,4 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 
 fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     read(path)?.map(|bytes| read_json(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes)).transpose()
-}
-
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, (serde_json::to_string_pretty(value).context("writing JSON")? + "\n").as_bytes())
-}
-
-/// Replaces the file in one step, so that an interruption leaves the old one whole.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let doing = format!("writing {}", path.display());
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder).context(&doing)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(folder).context(&doing)?;
-    file.write_all(bytes).context(&doing)?;
-    file.persist(path).map(drop).context(doing)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::folder::{Folder, write_json};
+use super::folder::Folder;
 use super::stored::StoredSkill;
 use crate::domain::error::{Error, Result};
 use crate::domain::gate::bundle::Bundle;
@@ -14,6 +14,7 @@ use crate::domain::gate::ruling::{ReleaseStatus, Ruling};
 use crate::domain::gate::skill_creator::Evals;
 use crate::domain::gate::suite::Suite;
 use crate::engine::Engine;
+use crate::engine::disk::write_json;
 
 pub enum Shelf<'a> {
     Folder(Folder),

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::edit::{MAX_SKILL_BYTES, save};
-use super::folder::replace_file;
 use super::{Skill, finish, versions};
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::evolution::{EVOLUTION_FILE, Evolution, Lessons};
 use crate::domain::ids::UserId;
 use crate::domain::skill_document::{Files, SKILL_FILE};
 use crate::engine::Engine;
+use crate::engine::disk::replace_file;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Evolved {

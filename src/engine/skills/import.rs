@@ -7,10 +7,12 @@ use serde::Serialize;
 use sqlx::types::Json;
 use walkdir::WalkDir;
 
-use super::folder::{is_left_out, read_archive, read_folder};
+use super::folder::{check_files, find_skills, is_left_out, read_folder};
 use super::{Skill, finish, versions};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Context, Error, ErrorKind, Result};
 use crate::domain::evolution::Evolution;
+use crate::domain::gate::bundle::{MAX_BYTES, too_large};
+use crate::domain::gate::records::is_result;
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::merge::{Merged, three_way};
 use crate::domain::progress::Unit;
@@ -18,7 +20,7 @@ use crate::domain::skill::{EventKind, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use crate::engine::Engine;
 use crate::engine::agents::installed::MARKER;
-use crate::formats::Problem;
+use crate::formats::{Problem, skill_archive};
 
 /// The hidden folders in which agents keep a project's or a person's skills.
 const AGENT_FOLDERS: [&str; 6] = [".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode"];
@@ -91,28 +93,33 @@ fn find(root: &Path) -> Vec<PathBuf> {
         .filter(|skills| skills.is_dir() && root.join("config.yaml").is_file())
         .unwrap_or(root.into());
     let is_searched = |name: &str| !is_left_out(name) || AGENT_FOLDERS.contains(&name);
-    let entries = WalkDir::new(root).follow_links(true).max_depth(8).sort_by_file_name().into_iter();
-    let mut entries =
-        entries.filter_entry(|entry| entry.depth() == 0 || is_searched(&entry.file_name().to_string_lossy()));
-    let mut found = Vec::new();
-    while let Some(entry) = entries.next() {
-        let Ok(path) = entry.map(walkdir::DirEntry::into_path) else { continue };
-        if path.join(SKILL_FILE).is_file() {
-            entries.skip_current_dir();
-            // xskill keeps a placeholder on the branch `baby` until it has learned something.
-            let is_placeholder =
-                std::fs::read_to_string(path.join(".git/HEAD")).is_ok_and(|head| head.trim().ends_with("heads/baby"));
-            found.extend((!is_placeholder && !path.join(MARKER).exists()).then_some(path));
-        } else if path.is_file() && path.extension().is_some_and(|extension| extension == "skill") {
-            found.push(path);
-        }
+    let is_skill = |path: &Path| {
+        path.join(SKILL_FILE).is_file() || path.is_file() && path.extension().is_some_and(|ending| ending == "skill")
+    };
+    // xskill keeps a placeholder on the branch `baby` until it has learned something.
+    let is_placeholder = |path: &Path| {
+        std::fs::read_to_string(path.join(".git/HEAD")).is_ok_and(|head| head.trim().ends_with("heads/baby"))
+    };
+    let found = find_skills(WalkDir::new(root).follow_links(true).max_depth(8), is_searched, is_skill).flatten();
+    found.filter(|path| !is_placeholder(path) && !path.join(MARKER).exists()).collect()
+}
+
+/// Gives the name of the skill's folder in the zip, which may be empty, and its files.
+fn read_archive(path: &Path) -> Result<(String, Files)> {
+    if path.metadata().context("reading it")?.len() > MAX_BYTES {
+        return Err(too_large());
     }
-    found
+    let mut bundle = skill_archive::read(&std::fs::read(path).context("reading it")?)?;
+    let is_kept = |path: &str| !path.split('/').any(is_left_out) && !is_result(path);
+    bundle.files.retain(|path, _| is_kept(path));
+    bundle.links.retain(|path, _| is_kept(path));
+    let (name, files) = (bundle.name.clone(), bundle.into_texts()?);
+    check_files(&files).map(|()| (name, files))
 }
 
 fn read(path: &Path) -> Result<(String, Files)> {
     let (folder, mut files) =
-        if path.is_dir() { (String::new(), read_folder(path, |_| true)?) } else { read_archive(path)? };
+        if path.is_dir() { (String::new(), read_folder(path, |path| !is_result(path))?) } else { read_archive(path)? };
     let whole = path.canonicalize().unwrap_or(path.into());
     let folder =
         if folder.is_empty() { whole.file_stem().unwrap_or_default().to_string_lossy().into() } else { folder };

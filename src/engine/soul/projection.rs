@@ -8,7 +8,7 @@ use crate::domain::error::Result;
 use crate::domain::ids::UserId;
 use crate::domain::skill_document::Files;
 use crate::engine::Engine;
-use crate::engine::skills::folder::replace_file;
+use crate::engine::disk::replace_file;
 use crate::git::{self, History, Revision};
 
 /// Below the home folder.
