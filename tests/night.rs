@@ -128,16 +128,15 @@ fn a_bad_night_is_undone_as_new_versions() {
     let good = home.skill_text();
     home.learn(&deploys(2..4, PURGE));
     home.run(&["skills", "promote", "deploy-website"]);
-    let soup =
-        |id: &str| talk(id, &[RECIPE[0], "run: make lentils", "tool: ok", RECIPE[1], &format!("user: Thanks, {id}.")]);
+    let soup = |id: &str| {
+        talk(
+            id,
+            &[&format!("{} Make it {id}.", RECIPE[0]), "run: make lentils", "tool: ok", RECIPE[1], "user: Thanks."],
+        )
+    };
     platform.ingest("me", &["great", "lovely"].map(soup));
     home.run(&["nightly"]);
-    assert_eq!(
-        (home.served().len(), home.list(&["skills", "snapshots"])[1]["name"].clone()),
-        (2, json!("s1")),
-        "{}",
-        home.run(&["atoms"]) + &home.run(&["skills"])
-    );
+    assert_eq!((home.served().len(), home.list(&["skills", "snapshots"])[1]["name"].clone()), (2, json!("s1")));
 
     assert!(home.fail(1, &["skills", "rollback", "--all", "--to", "s9"]).contains("skills snapshots"));
     let undone = home.json(&["skills", "rollback", "--all", "--to", "s1"]);

@@ -134,7 +134,7 @@ fn one_learn_of_a_history_gives_a_first_profile_and_forgetting_removes_a_facet()
 
 #[test]
 fn the_daily_limit_holds_under_concurrent_calls_and_one_facet_can_take_anothers_place() {
-    let platform = without_a_model("soul: {evolve: {approval_drift_threshold: 0.01}}");
+    let platform = without_a_model("soul: {evolve: {approval_drift_threshold: 0.01}}\n");
     let server = Server::start(&platform.home);
     let caller = server.acting_for("me");
     caller.call("PUT", "/soul/automatic", json!({"on": false}));
