@@ -5,5 +5,5 @@ FROM skill_trajectory_links link
 JOIN atoms atom ON atom.id = link.atom_id
 JOIN evolution_trajectories trajectory ON trajectory.id = link.trajectory_id
 WHERE link.skill_id = $1
-ORDER BY drafted, trajectory.started_at DESC, atom.start_message
+ORDER BY drafted, trajectory.started_at DESC, atom.id
 LIMIT $2

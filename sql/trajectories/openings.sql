@@ -9,5 +9,5 @@ SELECT (
 )
 FROM evolution_trajectories trajectory
 WHERE shared_messages < message_count
-ORDER BY id DESC
+ORDER BY started_at DESC, conversation_id
 LIMIT $1

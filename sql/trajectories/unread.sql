@@ -1,5 +1,5 @@
 -- A fork is read from the atom in which it parts from its origin, once that is known.
-SELECT id, project, revision, changed_from, shared_messages,
+SELECT id, conversation_id, started_at, project, revision, changed_from, shared_messages,
     extract(epoch FROM due_at - now())::float8 AS seconds_to_wait,
     greatest(read_from, (
         SELECT max(start_message) FROM atoms

@@ -41,7 +41,7 @@ impl<'a> Chore<'a> {
     }
 
     /// For changes that have nothing in common but the checks that end them.
-    pub fn as_checks(&self, tongue: Tongue) -> Option<Naming> {
+    pub fn as_checks(&self, project: Option<&str>, tongue: Tongue) -> Option<Naming> {
         let (_, seen) = self.0.first().filter(|_| self.0.iter().all(|(action, _)| cues().checking.marks(action)))?;
         let changes_files =
             |atom: &Atom| atom.lessons.iter().any(|lesson| matches!(lesson.subject, Some(Subject::File(_))));
@@ -54,8 +54,10 @@ impl<'a> Chore<'a> {
             format!("用惯常的检查{title}。在新增功能、修复问题或做其他代码改动之后使用。"),
         );
         let programs = self.0.iter().filter_map(|(action, _)| action.split(' ').next());
+        // Each project has checks of its own.
+        let name = |program| slug(&format!("verify {} changes {program}", project.unwrap_or("")));
         Some(Naming {
-            names: [""].into_iter().chain(programs).map(|program| slug(&format!("verify changes {program}"))).collect(),
+            names: [""].into_iter().chain(programs).map(name).collect(),
             title: title.into(),
             description: NewRule::new(RuleKind::Description, &description, seen.evidence()),
         })

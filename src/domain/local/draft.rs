@@ -33,6 +33,8 @@ pub struct Material<'a> {
     pub lines: &'a [&'a Rule],
     /// The share of the user's other atoms that have each term.
     pub elsewhere: &'a HashMap<String, f32>,
+    /// The one project that all the atoms are from.
+    pub project: Option<&'a str>,
 }
 
 impl<'a> Material<'a> {
@@ -74,7 +76,8 @@ pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
     let tongue = Tongue::of(&requests.iter().map(|request| &request.lesson.text).join(" "));
     let chore = Chore::of(material.atoms, material.elsewhere);
     let topic = material.vocabulary().topic(&chore, meanings);
-    let checks = chore.as_checks(tongue).filter(|_| topic.as_ref().is_none_or(|topic| !topic.is_asked_for));
+    let checks =
+        chore.as_checks(material.project, tongue).filter(|_| topic.as_ref().is_none_or(|topic| !topic.is_asked_for));
     let topic = topic.filter(|_| checks.is_none());
     let is_chore = chore.main_command().is_some();
     let triggers = topic.as_ref().map(|topic| triggers(&requests, topic, is_chore, tongue)).unwrap_or_default();

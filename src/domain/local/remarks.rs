@@ -1,5 +1,6 @@
 //! Finds the things that were said again and again in other words, and the best wording for each.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -36,7 +37,7 @@ pub fn paraphrases<'a>(sightings: &[Sighting<'a>], meanings: &Meanings) -> Vec<R
     };
     let groups = agglomerate((0..texts.len()).map(Cluster::single).collect(), similarity, may_join);
     let recurring = groups.iter().map(seen_in);
-    recurring.sorted_by_key(|recurring| std::cmp::Reverse(recurring.0.len())).collect()
+    recurring.sorted_by_key(|recurring| Reverse(recurring.0.len())).collect()
 }
 
 /// Leaves out each group whose wording has `share` of its terms in that of an earlier one, or holds nearly all of a long one.
@@ -76,7 +77,11 @@ pub fn by_typicality<'a>(texts: &[&'a str]) -> Vec<Typical<'a>> {
         let blanks = text.matches('<').count() as f32;
         (like_others + 0.3 * shared + 0.02 * own.len().min(4) as f32 - 0.06 * blanks, Typical { text, shared })
     };
-    let rated = texts.iter().zip(&all).map(rate).sorted_by(|left, right| right.0.total_cmp(&left.0));
+    // Of two that are as typical, the fuller one reads better.
+    let rank = |(rate, typical): &(f32, Typical<'a>)| {
+        (Reverse(((rate * 1e4).round() as i32, typical.text.len())), typical.text)
+    };
+    let rated = texts.iter().zip(&all).map(rate).sorted_by_key(rank);
     rated.map(|(_, typical)| typical).collect()
 }
 

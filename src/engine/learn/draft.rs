@@ -43,6 +43,7 @@ struct Basis {
     seen: Vec<Considered>,
     considered: Vec<AtomId>,
     elsewhere: HashMap<String, f32>,
+    project: Option<String>,
 }
 
 pub async fn draft(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome> {
@@ -97,7 +98,9 @@ async fn basis(tx: &mut UserTx, skill: Skill) -> Result<Basis> {
     });
     let elsewhere =
         sqlx::query_as(sql!("skills/terms_elsewhere")).bind(skill.id).fetch_all(&mut **tx).await?.into_iter().collect();
+    let project = sqlx::query_scalar("SELECT project FROM user_skills WHERE id = $1").bind(skill.id);
     Ok(Basis {
+        project: project.fetch_one(&mut **tx).await?,
         files: versions::served(tx, &skill).await?,
         rules: rules::of_skill(tx, skill.id).await?,
         skill,
@@ -120,7 +123,12 @@ async fn propose(engine: &Engine, user: UserId, basis: &Basis) -> Result<Proposa
         .iter()
         .filter(|rule| basis.files.as_ref().is_some_and(|files| proposal::holds(files, rule)))
         .collect_vec();
-    let material = local::draft::Material { atoms: &atoms, lines: &lines, elsewhere: &basis.elsewhere };
+    let material = local::draft::Material {
+        atoms: &atoms,
+        lines: &lines,
+        elsewhere: &basis.elsewhere,
+        project: basis.project.as_deref(),
+    };
     let meanings = engine.meanings_where_possible(user, &*engine.space(user).await?, &material.texts()).await?;
     Ok(block_in_place(|| local::draft::draft(&material, &meanings)))
 }

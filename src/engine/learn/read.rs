@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::types::Json;
@@ -27,6 +28,8 @@ const KEYWORDS_PER_ATOM: usize = 250;
 
 #[derive(sqlx::FromRow)]
 pub(super) struct Unread {
+    conversation_id: String,
+    started_at: DateTime<Utc>,
     revision: i32,
     changed_from: i32,
     shared_messages: i32,
@@ -70,7 +73,7 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
     });
     let atoms = own
         .map(|reading| NewAtom {
-            id: AtomId::generate(),
+            id: AtomId::at(work.started_at, &work.conversation_id, reading.span.start, work.revision),
             keywords: keywords(&reading, &exchanges),
             turns: messages[reading.span.clone()]
                 .iter()
