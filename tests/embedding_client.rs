@@ -287,7 +287,7 @@ mod local {
         let alone = all.iter().step_by(5).map(|text| tokio::spawn(embed(vec![text.clone()])));
         let (together, alone) = tokio::join!(embed(all.clone()), futures::future::try_join_all(alone));
         for (together, alone) in together.iter().step_by(5).zip(alone.unwrap()) {
-            assert!(cosine(together, &alone[0]) > 0.99999);
+            assert_eq!(together, &alone[0]);
         }
     }
 

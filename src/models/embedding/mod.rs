@@ -1,7 +1,7 @@
 //! Turns texts into unit vectors, with the local model or an OpenAI-compatible service.
 
 #[cfg(feature = "local-embedder")]
-mod local;
+pub mod local;
 mod remote;
 
 use std::path::Path;

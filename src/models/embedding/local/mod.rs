@@ -1,20 +1,19 @@
 //! Runs a small multilingual model in this process.
 
-mod encoder;
 mod tokenizer;
-mod workers;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
+use itertools::Itertools;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use reqwest::Url;
-use tokio::sync::OnceCell;
+use skillmill_encoder::{Encoder, MAX_TOKENS};
+use tokio::sync::{OnceCell, oneshot};
 use tokio::task::spawn_blocking;
 
-use self::encoder::Encoder;
 use self::tokenizer::Tokenizer;
-use self::workers::Workers;
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::progress::SharedProgress;
 use crate::models::download::PinnedFile;
@@ -33,10 +32,8 @@ const WEIGHTS: PinnedFile = PinnedFile {
     sha256: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
 };
 
-/// The length that the model was trained on, with the two markers around a text.
-const MAX_TOKENS: usize = 128;
 /// Each batch reads all the weights once, so small batches waste time. Large ones keep other callers waiting.
-const BATCH_TOKENS: std::ops::RangeInclusive<usize> = 64..=512;
+const BATCH_TOKENS: std::ops::RangeInclusive<usize> = 48..=384;
 
 pub struct Local {
     source: Url,
@@ -48,13 +45,14 @@ pub struct Local {
 pub struct Loaded {
     tokenizer: Arc<Tokenizer>,
     encoder: Arc<Encoder>,
-    workers: Workers,
+    /// One thread for each core, shared by everyone who embeds.
+    workers: ThreadPool,
 }
 
-/// Texts as tokens, each with its place in the caller's list.
+/// Texts as tokens, each with its places in the caller's list.
 #[derive(Default)]
 struct Batch {
-    places: Vec<usize>,
+    places: Vec<Vec<usize>>,
     texts: Vec<Vec<u32>>,
 }
 
@@ -78,10 +76,12 @@ impl Local {
         )
         .context("loading the embedding model")?;
         let damaged = |error: Error| error.with_hint(format!("Delete {} to download it again.", self.folder.display()));
+        // A caller learns of a panic from its closed channel.
+        let workers = ThreadPoolBuilder::new().thread_name(|_| "embedder".into()).panic_handler(drop);
         Ok(Loaded {
             tokenizer: Arc::new(tokenizer.map_err(damaged)?),
             encoder: Arc::new(encoder.map_err(damaged)?),
-            workers: Workers::start()?,
+            workers: workers.build().context("starting the embedding threads")?,
         })
     }
 
@@ -92,40 +92,52 @@ impl Local {
         let tokenize = move || texts.iter().map(|text| tokenizer.encode(text, MAX_TOKENS)).collect();
         let texts = spawn_blocking(tokenize).await.context("splitting texts into tokens")?;
 
-        // A caller queues no more than the workers can take, so a short call never waits out a long one.
-        let mut encoded = stream::iter(batches(texts, workers.count()))
+        // A caller queues hardly more than the workers can take, so a short call never waits out a long one.
+        let mut encoded = stream::iter(batches(texts, workers.current_num_threads()))
             .map(|Batch { places, texts }| {
-                let encoder = Arc::clone(encoder);
-                workers.run(move || (places, encoder.encode(&texts)))
+                let (encoder, (answer, answered)) = (Arc::clone(encoder), oneshot::channel());
+                workers.spawn_fifo(move || drop(answer.send((places, encoder.encode(&texts)))));
+                answered
             })
-            .buffer_unordered(workers.count());
+            .buffer_unordered(workers.current_num_threads() + 1);
         while let Some(outcome) = encoded.next().await {
-            let (places, batch) = outcome?;
-            for (place, vector) in places.into_iter().zip(batch.context("running the embedding model")?) {
-                vectors[place] = vector;
+            let (places, batch) = outcome.map_err(|_| Error::internal("the embedding model crashed"))?;
+            for (places, vector) in places.into_iter().zip(batch.context("running the embedding model")?) {
+                places.into_iter().for_each(|place| vectors[place] = vector.clone());
             }
         }
         Ok(vectors)
     }
 }
 
-/// Sorts texts by length and deals them into batches of even size, the same number for each worker.
+/// Sorts the distinct texts by length and deals them into batches of even size, the same number for each worker.
 fn batches(texts: Vec<Vec<u32>>, workers: usize) -> Vec<Batch> {
-    let total: usize = texts.iter().map(Vec::len).sum();
+    let places = texts.into_iter().zip(0..).into_group_map();
+    let total: usize = places.keys().map(Vec::len).sum();
     let count = total.div_ceil(*BATCH_TOKENS.end()).next_multiple_of(workers);
     let share = total.div_ceil(count).max(*BATCH_TOKENS.start());
 
-    let mut texts: Vec<_> = texts.into_iter().enumerate().collect();
-    texts.sort_by_key(|(_, tokens)| tokens.len());
     let (mut batches, mut dealt) = (Vec::<Batch>::new(), 0);
-    for (place, tokens) in texts {
+    for (tokens, places) in places.into_iter().sorted_by_key(|(tokens, _)| tokens.len()) {
         if dealt >= batches.len() * share {
             batches.push(Batch::default());
         }
         dealt += tokens.len();
         let batch = batches.last_mut().expect("the first text starts a batch");
-        batch.places.push(place);
+        batch.places.push(places);
         batch.texts.push(tokens);
     }
     batches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_distinct_text_is_dealt_once_and_every_worker_gets_a_batch() {
+        let dealt = batches(vec![vec![1; 60], vec![2; 70], vec![1; 60], vec![3; 10]], 2);
+        let places = dealt.into_iter().map(|batch| batch.places).collect_vec();
+        assert_eq!(places, [vec![vec![3], vec![0, 2]], vec![vec![1]]]);
+    }
 }
