@@ -8,6 +8,8 @@ mod api_keys;
 mod api_library;
 mod canary;
 mod chat_client;
+mod cockpit_figures;
+mod cockpit_sessions;
 mod command_line;
 mod data_care;
 mod database;

@@ -10,7 +10,7 @@ WITH listed AS (
     WHERE merged_into IS NULL AND (deleted_at IS NOT NULL) = $5 AND (deleted_at > now() - make_interval(days => $10)) IS NOT FALSE
         AND ($2::text IS NULL OR lower($2) = ANY(tags))
         AND ($3::text IS NULL OR state = $3)
-        AND ($4::text IS NULL OR category = $4)
+        AND ($4::text IS NULL OR coalesce(nullif(category, ''), 'other') = $4)
         AND ($1::text IS NULL OR strpos(lower(concat_ws(' ', name, description, array_to_string(tags, ' '), (
             SELECT files ->> 'SKILL.md' FROM skill_versions WHERE (skill_id, version) = (skill.id, skill.version)
         ))), lower($1)) > 0)

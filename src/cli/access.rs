@@ -3,14 +3,17 @@
 use clap::Subcommand;
 use serde_json::json;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use super::Operator;
 use super::output::{count, date, table, word};
+use super::serve::DEFAULT_ADDRESS;
 use crate::domain::error::Result;
 use crate::engine::access::{self, Role, Token, User};
 use crate::engine::analysts::rotate_secret;
 use crate::engine::care::users::{self, Belongings};
+use crate::engine::cockpit::sessions::{self, Grant, SignInLink};
 
 #[derive(Subcommand)]
 pub enum Users {
@@ -34,6 +37,17 @@ pub enum Tokens {
         #[arg(long, default_value = "")]
         label: String,
     },
+    /// Print a link that signs the user given by --user in to the cockpit, once
+    Link {
+        /// Also open the admin page
+        #[arg(long)]
+        admin: bool,
+        /// Where `serve` listens. The setting cockpit.public_url takes its place
+        #[arg(long, env = "SKILLMILL_LISTEN", default_value = DEFAULT_ADDRESS, value_name = "ADDR")]
+        listen: SocketAddr,
+    },
+    /// Sign the user given by --user out of the cockpit, in every browser
+    SignOut,
     /// List tokens, without their values
     List,
     /// Stop a token from working
@@ -74,6 +88,12 @@ impl Users {
     }
 }
 
+/// Whoever holds the database needs no token for it.
+pub(super) async fn operator_link(operator: &Operator, is_admin: bool, origin: &str) -> Result<SignInLink> {
+    let user = operator.engine.db.user(operator.user_or_default()).await?;
+    sessions::create_link(&operator.engine, Grant { user, is_admin, token: None }, origin).await
+}
+
 impl Tokens {
     pub(super) async fn run(self, operator @ Operator { engine, output, .. }: &Operator) -> Result<()> {
         match self {
@@ -81,6 +101,14 @@ impl Tokens {
                 .print(&access::create_token(engine, role, operator.user_or_default(), &label).await?, |new| {
                     new.token.clone()
                 }),
+            Self::Link { admin, listen } => {
+                output.print(&operator_link(operator, admin, &format!("http://{listen}")).await?, |link| link.url.clone())
+            }
+            Self::SignOut => {
+                let user = engine.db.known_user(operator.user_or_default()).await?;
+                let ended = sessions::sign_out_everywhere(engine, user).await?;
+                output.print(&json!({"ended": ended}), |_| "Signed out everywhere.".into())
+            }
             Self::Revoke { token } => output
                 .print(&json!({"id": access::revoke_token(engine, &token).await?}), |_| "The token is revoked.".into()),
             Self::List => {

@@ -11,21 +11,28 @@ use tokio::net::TcpListener;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
+use super::access::operator_link;
 use super::signals::StopSignals;
 use super::{Operator, settings};
 use crate::db::queue::Scope;
 use crate::domain::error::{Context as _, Error, Result};
 use crate::domain::progress::Silent;
+use crate::engine::cockpit::sessions::LINK_MINUTES;
 use crate::engine::{Engine, access};
 use crate::http::{PREFIX, probe_router, router};
 use crate::jobs::upkeep::keep_up;
 use crate::jobs::worker::Workers;
 
+pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8470";
+
 #[derive(Args)]
 pub struct Serve {
     /// The address and port. Port 0 picks a free one
-    #[arg(long, env = "SKILLMILL_LISTEN", default_value = "127.0.0.1:8470", value_name = "ADDR")]
+    #[arg(long, env = "SKILLMILL_LISTEN", default_value = DEFAULT_ADDRESS, value_name = "ADDR")]
     listen: SocketAddr,
+    /// Print no sign-in link, as where others can read the output
+    #[arg(long)]
+    no_link: bool,
     #[command(flatten)]
     running: Running,
 }
@@ -50,7 +57,7 @@ struct Running {
 }
 
 impl Serve {
-    pub(super) async fn run(self, Operator { engine, output, .. }: &Operator) -> Result<()> {
+    pub(super) async fn run(self, operator @ Operator { engine, output, .. }: &Operator) -> Result<()> {
         if !engine.settings.providers.is_empty() && engine.settings.secret_key.is_none() {
             return Err(Error::usage("listing providers needs SKILLMILL_SECRET_KEY, which encrypts users' keys")
                 .with_hint("Make one with: openssl rand -hex 32"));
@@ -61,9 +68,18 @@ impl Serve {
         let for_workers =
             Engine::open(&engine.settings, engine.home.clone(), settings::cache()?, Arc::new(Silent)).await?;
         let (stop, url) = (self.running.begin()?, format!("{origin}{PREFIX}"));
-        output.print(&json!({"url": url}), |_| format!("Listening on {url}"))?;
+        let link = if self.no_link { None } else { Some(operator_link(operator, true, &origin).await?.url) };
+        output.print(&json!({"url": url, "sign_in_url": link}), |_| {
+            let invitation = link.as_ref().map(|link| {
+                format!(
+                    "\nOpen the cockpit: {link}\nThe link works once, within {LINK_MINUTES} minutes. \
+                     `skillmill tokens link --admin` makes another."
+                )
+            });
+            format!("Listening on {url}{}", invitation.unwrap_or_default())
+        })?;
         if access::tokens(engine).await?.iter().all(|token| token.revoked_at.is_some()) {
-            tracing::warn!("every request needs a token; make one with: skillmill tokens create --role service");
+            tracing::info!("a caller of the API needs a token; make one with: skillmill tokens create --role service");
         }
         self.running
             .until(stop, Arc::new(for_workers), Some((listener, router(engine.clone(), crate::mcp::routes()))))

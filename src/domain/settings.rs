@@ -27,6 +27,7 @@ pub struct Settings {
     /// Encrypts users' keys. Several may be given, newest first, with commas between them.
     pub secret_key: Option<Secret>,
     pub server: ServerSettings,
+    pub cockpit: CockpitSettings,
     pub remote: RemoteSettings,
     pub exclude: Exclusions,
     pub night: NightSettings,
@@ -35,6 +36,20 @@ pub struct Settings {
     pub gate: Thresholds,
     /// By the name of the model.
     pub prices: BTreeMap<String, Price>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CockpitSettings {
+    /// Where browsers reach the server, such as `https://skills.example.com`. Sign-in links start with it.
+    pub public_url: Option<String>,
+    pub max_upload_bytes: u64,
+}
+
+impl Default for CockpitSettings {
+    fn default() -> Self {
+        Self { public_url: None, max_upload_bytes: 512 << 20 }
+    }
 }
 
 /// A `serve` elsewhere, which takes the place of a database here.

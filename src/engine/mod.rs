@@ -6,6 +6,7 @@ pub mod analysts;
 pub mod atoms;
 pub mod care;
 pub mod disk;
+pub mod cockpit;
 pub mod doctor;
 pub mod embedding;
 pub mod events;

@@ -37,7 +37,9 @@ fn read_archive(file: File, allowance: &mut u64, is_outermost: bool, report: &mu
         if !(is_archive || matches!(&*extension, "json" | "jsonl" | "ndjson" | "md")) || name.starts_with("__MACOSX") {
             continue;
         }
-        let path = report.path.join(name.trim_start_matches('/').replace(char::is_control, " "));
+        // A reader may look beside its file, so no name may lead out of the archive.
+        let inside: Vec<&str> = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "..")).collect();
+        let path = report.path.join(inside.join("/").replace(char::is_control, " "));
         let mut entry = match archive.by_index(index) {
             Ok(entry) => {
                 let size = entry.size();

@@ -1,11 +1,13 @@
-//! Who is calling. A route gets the engine only together with the user that the token allows.
+//! Who is calling. A route gets the engine only together with the user that the token or the cookie allows.
 
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
+use cookie::Cookie;
 use governor::clock::Clock;
+use uuid::Uuid;
 
 use super::Api;
 use super::problem::Problem;
@@ -13,8 +15,11 @@ use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::access::{Bearer, authenticate};
 use crate::engine::agents::backend::Backend;
+use crate::engine::cockpit::sessions::{self, SignedIn};
 
 pub const USER_HEADER: &str = "X-User-Id";
+pub const COOKIE: &str = "skillmill_session";
+const COCKPIT_HEADER: &str = "X-Skillmill-Cockpit";
 /// Past this many, the users who have gone quiet are dropped from the limiter.
 const USERS_TRACKED: usize = 100_000;
 
@@ -27,13 +32,8 @@ impl Caller {
     pub fn backend(self) -> Backend {
         Backend::Local { engine: self.engine, user: self.user }
     }
-}
 
-impl FromRequestParts<Api> for Caller {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
-        let bearer = bearer(parts, api).await?;
+    async fn of(bearer: Bearer, parts: &Parts, api: &Api) -> Result<Self, Problem> {
         let named = match parts
             .headers
             .get_all(USER_HEADER)
@@ -64,27 +64,99 @@ impl FromRequestParts<Api> for Caller {
     }
 }
 
-/// A caller with an admin token, who acts on all users.
+impl FromRequestParts<Api> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
+        let bearer = credentials(parts, api).await?.bearer;
+        Self::of(bearer, parts, api).await
+    }
+}
+
+/// A caller with a token rather than a cookie. A session that could make sign-in links would never have to end.
+pub struct TokenHolder {
+    pub caller: Caller,
+    pub token: Uuid,
+    pub is_admin: bool,
+}
+
+impl FromRequestParts<Api> for TokenHolder {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
+        let Credentials { bearer, token, is_admin } = credentials(parts, api).await?;
+        let token = token.ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, "this needs a token"))?;
+        Ok(Self { caller: Caller::of(bearer, parts, api).await?, token, is_admin })
+    }
+}
+
+/// A caller with an admin token or an admin's session, who acts on all users.
 pub struct Admin(pub Arc<Engine>);
 
 impl FromRequestParts<Api> for Admin {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Problem> {
-        match bearer(parts, api).await? {
-            Bearer::AnyUser { is_admin: true } => Ok(Self(api.engine.clone())),
-            _ => Err(Problem::new(StatusCode::FORBIDDEN, "this needs an admin token")),
+        match credentials(parts, api).await?.is_admin {
+            true => Ok(Self(api.engine.clone())),
+            false => Err(Problem::new(StatusCode::FORBIDDEN, "this needs an admin token")),
         }
     }
 }
 
-async fn bearer(parts: &Parts, api: &Api) -> Result<Bearer, Problem> {
-    let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let bearer = match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-        Some((_, token)) => authenticate(&api.engine, token.trim()).await?,
-        None => None,
+/// A request that the cockpit's own page made, with the secret in its cookie if it has one.
+pub struct FromCockpit(pub Option<String>);
+
+impl FromRequestParts<Api> for FromCockpit {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Api) -> Result<Self, Problem> {
+        require_same_origin(parts).map(|()| Self(session_secret(parts)))
+    }
+}
+
+/// SameSite still lets another port or subdomain send the cookie. But a page there cannot add a header without leave
+/// through CORS, which this server never gives.
+fn require_same_origin(parts: &Parts) -> Result<(), Problem> {
+    let is_foreign = parts.headers.get("Sec-Fetch-Site").is_some_and(|site| site != "same-origin");
+    if is_foreign || !parts.headers.contains_key(COCKPIT_HEADER) {
+        return Err(Problem::new(StatusCode::FORBIDDEN, "only the cockpit's own page may use its cookie"));
+    }
+    Ok(())
+}
+
+fn session_secret(parts: &Parts) -> Option<String> {
+    let lines = parts.headers.get_all(header::COOKIE).into_iter();
+    let mut cookies = lines.flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes()))).flatten();
+    cookies.find(|cookie| cookie.name() == COOKIE).map(|cookie| cookie.value().to_owned())
+}
+
+struct Credentials {
+    bearer: Bearer,
+    /// None for a session.
+    token: Option<Uuid>,
+    is_admin: bool,
+}
+
+async fn credentials(parts: &Parts, api: &Api) -> Result<Credentials, Problem> {
+    let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let found = match (authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")), session_secret(parts)) {
+        (Some((_, token)), _) => authenticate(&api.engine, token.trim()).await?.map(|(token, bearer)| Credentials {
+            is_admin: matches!(bearer, Bearer::AnyUser { is_admin: true }),
+            token: Some(token),
+            bearer,
+        }),
+        (None, Some(secret)) => {
+            require_same_origin(parts)?;
+            sessions::find(&api.engine, &secret).await?.map(|SignedIn { user_id, user, is_admin }| Credentials {
+                bearer: Bearer::User { id: user_id, external_id: user },
+                token: None,
+                is_admin,
+            })
+        }
+        (None, None) => None,
     };
-    bearer.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer TOKEN`"))
+    found.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer TOKEN`"))
 }
 
 fn admit(api: &Api, user: &str) -> Result<(), Problem> {

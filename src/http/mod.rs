@@ -2,8 +2,10 @@
 
 mod admin;
 mod agents;
+mod assets;
 mod caller;
 mod conversations;
+mod dashboard;
 mod document;
 mod extract;
 mod gate;
@@ -13,6 +15,7 @@ mod manage;
 mod probes;
 mod problem;
 mod recall;
+mod sign_in;
 mod soul;
 
 use std::num::NonZeroU32;
@@ -42,7 +45,7 @@ pub struct Api {
     max_body_bytes: usize,
 }
 
-/// The API, with the probes and the routes of other fronts.
+/// The API and the cockpit, with the probes and the routes of other fronts.
 pub fn router(engine: Arc<Engine>, others: Router<Api>) -> Router {
     let routes = [
         conversations::routes(),
@@ -54,13 +57,16 @@ pub fn router(engine: Arc<Engine>, others: Router<Api>) -> Router {
         admin::routes(),
         agents::routes(),
         soul::routes(),
+        dashboard::routes(),
+        sign_in::routes(),
     ];
     let (router, document) = OpenApiRouter::new()
         .nest(PREFIX, routes.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge))
         .split_for_parts();
     let document = Json(json!(document::complete(document)));
     let shared = probes::routes().route("/openapi.json", get(document)).merge(others);
-    finish(router.merge(shared.clone()).nest(PREFIX, shared), engine)
+    let cockpit = assets::routes().merge(sign_in::browser_routes());
+    finish(router.merge(shared.clone()).nest(PREFIX, shared).merge(cockpit), engine)
 }
 
 /// What a process without the API serves.
@@ -84,9 +90,9 @@ fn finish(router: Router<Api>, engine: Arc<Engine>) -> Router {
         .with_state(Api { engine, limiter, requests_per_minute, max_body_bytes })
 }
 
-/// With a service token, one URL gives each user their own answer, so no cache may keep it.
+/// With a service token, one URL gives each user their own answer, so no cache may keep it unless the route says so.
 async fn keep_private(mut response: Response) -> Response {
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }

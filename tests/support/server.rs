@@ -13,6 +13,8 @@ pub struct Server<'a> {
     pub home: &'a Home,
     pub url: String,
     pub service_token: String,
+    /// The link that `serve` printed.
+    pub sign_in_url: String,
     process: Child,
     log: String,
     client: reqwest::Client,
@@ -31,6 +33,7 @@ pub struct Caller<'a> {
     server: &'a Server<'a>,
     pub token: Option<String>,
     pub user: Option<String>,
+    pub headers: Vec<(&'static str, String)>,
 }
 
 impl<'a> Server<'a> {
@@ -47,14 +50,20 @@ impl<'a> Server<'a> {
         let mut process = command.stderr(Stdio::from(std::fs::File::create(&log).unwrap())).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let line = line.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(&log).unwrap())).unwrap();
-        let url = serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().to_owned();
+        let printed: Value = serde_json::from_str(&line).unwrap();
+        let [url, sign_in_url] = ["url", "sign_in_url"].map(|key| printed[key].as_str().unwrap().to_owned());
         let client = skillmill::models::client_builder().no_proxy().build().unwrap();
-        Self { home, url, service_token, process, log, client, runtime: Runtime::new().unwrap() }
+        Self { home, url, service_token, sign_in_url, process, log, client, runtime: Runtime::new().unwrap() }
     }
 
     /// The platform's backend, acting for `user`.
     pub fn acting_for(&self, user: &str) -> Caller<'_> {
-        Caller { server: self, token: Some(self.service_token.clone()), user: Some(user.into()) }
+        Caller { server: self, token: Some(self.service_token.clone()), user: Some(user.into()), headers: Vec::new() }
+    }
+
+    /// The cockpit's page, before it has signed in.
+    pub fn browser(&self) -> Caller<'_> {
+        Caller { server: self, token: None, user: None, headers: vec![("X-Skillmill-Cockpit", "1".into())] }
     }
 
     pub fn log(&self) -> String {
@@ -78,6 +87,9 @@ impl Caller<'_> {
         }
         if let Some(user) = &self.user {
             request = request.header("X-User-Id", HeaderValue::from_bytes(user.as_bytes()).unwrap());
+        }
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
         }
         self.server.runtime.block_on(async {
             let response = request.send().await.unwrap();

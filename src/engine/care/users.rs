@@ -17,7 +17,7 @@ use crate::engine::{Engine, trajectories};
 use crate::formats::to_openai;
 
 /// They hold secrets, and nothing that a person could use.
-const NOT_EXPORTED: [&str; 3] = ["api_tokens", "model_keys", "told_secrets"];
+const NOT_EXPORTED: [&str; 4] = ["api_tokens", "cockpit_sessions", "model_keys", "told_secrets"];
 
 #[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Belongings {

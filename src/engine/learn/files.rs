@@ -63,6 +63,7 @@ pub struct Sources {
     pub wanted: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
     /// How long a conversation that has changed waits for more before it is read.
     pub quiet: Duration,
+    pub shows_progress: bool,
     exclusions: Exclusions,
     openings: Arc<Mutex<HashMap<String, Uuid>>>,
 }
@@ -83,7 +84,7 @@ pub(in crate::engine) struct Reading {
 
 impl Sources {
     pub fn new(paths: Vec<PathBuf>, exclusions: Exclusions) -> Self {
-        Self { paths, wanted: Arc::new(|_| true), quiet: Duration::ZERO, exclusions, openings: Arc::default() }
+        Self { paths, wanted: Arc::new(|_| true), quiet: Duration::ZERO, shows_progress: true, exclusions, openings: Arc::default() }
     }
 
     pub(in crate::engine) fn read(&self) -> Reading {
@@ -167,7 +168,7 @@ async fn feed(
     while let Some(conversation) = reading.next().await? {
         reading.ingested.count(submit_filed(&mut tx, conversation, sources.quiet).await?);
         count += 1;
-        if sources.quiet.is_zero() {
+        if sources.shows_progress && sources.quiet.is_zero() {
             engine.progress.update("Storing conversations", count, None, Unit::Items);
         }
         if count.is_multiple_of(per_commit) {

@@ -1,0 +1,29 @@
+//! What waits for the user, and what is under way.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::db::sql;
+use crate::domain::error::Result;
+use crate::domain::ids::UserId;
+use crate::engine::{Engine, soul};
+
+#[derive(Debug, Serialize, sqlx::FromRow, ToSchema)]
+pub struct Overview {
+    /// The skills that have a candidate to promote or reject.
+    pub on_trial: Vec<String>,
+    pub idle_skills: i64,
+    #[sqlx(skip)]
+    pub traits_awaiting_approval: usize,
+    pub conversations: i64,
+    /// Conversations that are still to be learned.
+    pub learning: i64,
+    /// Conversations that could not be learned.
+    pub failed: i64,
+}
+
+pub async fn overview(engine: &Engine, user: UserId) -> Result<Overview> {
+    let traits_awaiting_approval = soul::state::show(engine, user).await?.awaiting_approval.len();
+    let overview = sqlx::query_as(sql!("cockpit/overview")).fetch_one(&mut *engine.db.begin(user).await?).await?;
+    Ok(Overview { traits_awaiting_approval, ..overview })
+}
