@@ -53,7 +53,8 @@ fn milestones_say_what_was_learned_from_where_until_it_is_forgotten() {
 
     let count = |query: &str| caller.items(&format!("/dashboard/timeline?{query}")).len();
     let (time, category) = (all[1]["created_at"].as_str().unwrap(), all[0]["category"].as_str().unwrap());
-    let queries = [&format!("since={time}"), &format!("until={time}"), &format!("category={category}"), "category=other"];
+    let queries =
+        [&format!("since={time}"), &format!("until={time}"), &format!("category={category}"), "category=other"];
     assert_eq!(queries.map(count), [2, 2, 4, 0]);
     let cursor = caller.get("/dashboard/timeline?limit=3")["next_cursor"].take();
     assert_eq!([count("event_type=staged"), count(&format!("cursor={}", cursor.as_str().unwrap()))], [1, 1]);
@@ -114,6 +115,11 @@ fn the_level_and_the_suggestions_follow_the_library() {
     assert!(column(&profile["tags"], "tag").contains(&json!("website")), "{profile}");
     let suggestions = profile["suggestions"].as_array().unwrap();
     assert!(suggestions.iter().any(|gap| gap["kind"] == "unripe" && gap["example"].to_string().contains("soup")));
+    let titles = caller.get("/dashboard/titles");
+    assert!(
+        titles.as_object().unwrap().values().map(|title| title.to_string().contains("soup")).eq([true]),
+        "{titles}"
+    );
     let covered = caller.get(&format!("/dashboard{skill}"))["category"].take();
     assert!(!suggestions.iter().any(|gap| gap["kind"] == "missing" && gap["category"] == covered));
 

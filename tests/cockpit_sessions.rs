@@ -63,7 +63,9 @@ fn a_session_ends_with_time_signing_out_its_token_or_its_user() {
         browser
     };
     let (leaving, staying) = (session(), session());
-    assert!(leaving.send("DELETE", "/cockpit/session", "").headers["set-cookie"].to_str().unwrap().contains("Max-Age=0"));
+    assert!(
+        leaving.send("DELETE", "/cockpit/session", "").headers["set-cookie"].to_str().unwrap().contains("Max-Age=0")
+    );
     assert_eq!((status(&leaving, "/skills"), status(&staying, "/skills")), (401, 200));
     assert_eq!(platform.call("DELETE", "/sessions", Value::Null)["ended"], 1);
     assert_eq!(status(&staying, "/skills"), 401);
@@ -117,7 +119,8 @@ fn another_site_can_neither_use_the_cookie_nor_sign_a_browser_in() {
     sibling.headers.push(("Sec-Fetch-Site", "same-site".into()));
     let unused = home.run(&["tokens", "link"]);
     for foreign in [&form, &sibling] {
-        for (method, path) in [("GET", "/skills"), ("POST", "/admin/queues/read/pause"), ("DELETE", "/cockpit/session")] {
+        for (method, path) in [("GET", "/skills"), ("POST", "/admin/queues/read/pause"), ("DELETE", "/cockpit/session")]
+        {
             assert_eq!(foreign.status(method, path, Value::Null), 403, "{path}");
         }
         assert_eq!(open(foreign, &unused).status, 403);

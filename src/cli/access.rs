@@ -101,9 +101,8 @@ impl Tokens {
                 .print(&access::create_token(engine, role, operator.user_or_default(), &label).await?, |new| {
                     new.token.clone()
                 }),
-            Self::Link { admin, listen } => {
-                output.print(&operator_link(operator, admin, &format!("http://{listen}")).await?, |link| link.url.clone())
-            }
+            Self::Link { admin, listen } => output
+                .print(&operator_link(operator, admin, &format!("http://{listen}")).await?, |link| link.url.clone()),
             Self::SignOut => {
                 let user = engine.db.known_user(operator.user_or_default()).await?;
                 let ended = sessions::sign_out_everywhere(engine, user).await?;

@@ -9,25 +9,26 @@ use super::evolution::{BEGIN_MARKER, END_MARKER};
 pub fn to_html(markdown: &str) -> String {
     let markdown = markdown.replace(BEGIN_MARKER, "").replace(END_MARKER, "");
     let mut closers = Vec::new();
-    let events = Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).map(|event| match event {
-        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
-        Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
-        Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
-        Event::Start(Tag::Link { ref dest_url, .. }) if is_web_address(dest_url) => {
-            closers.push(Event::End(TagEnd::Link));
-            event
-        }
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-            closers.push(Event::Text(format!(" ({dest_url})").into()));
-            Event::Text("".into())
-        }
-        Event::End(TagEnd::Link | TagEnd::Image) => closers.pop().unwrap_or(Event::Text("".into())),
-        Event::Start(Tag::Heading { level, .. }) => {
-            Event::Start(Tag::Heading { level: below(level), id: None, classes: Vec::new(), attrs: Vec::new() })
-        }
-        Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below(level))),
-        other => other,
-    });
+    let events =
+        Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).map(|event| match event {
+            Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+            Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+            Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
+            Event::Start(Tag::Link { ref dest_url, .. }) if is_web_address(dest_url) => {
+                closers.push(Event::End(TagEnd::Link));
+                event
+            }
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                closers.push(Event::Text(format!(" ({dest_url})").into()));
+                Event::Text("".into())
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => closers.pop().unwrap_or(Event::Text("".into())),
+            Event::Start(Tag::Heading { level, .. }) => {
+                Event::Start(Tag::Heading { level: below(level), id: None, classes: Vec::new(), attrs: Vec::new() })
+            }
+            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below(level))),
+            other => other,
+        });
     let mut rendered = String::new();
     html::push_html(&mut rendered, events);
     rendered

@@ -92,7 +92,8 @@ pub async fn revoke_token(engine: &Engine, id_or_token: &str) -> Result<Uuid> {
 pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<(Uuid, Bearer)>> {
     let find = "SELECT id, role, user_id, external_id FROM api_tokens LEFT JOIN user_evolution_config USING (user_id) \
         WHERE digest = $1 AND revoked_at IS NULL";
-    let find = sqlx::query_as::<_, (Uuid, Role, Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
+    let find =
+        sqlx::query_as::<_, (Uuid, Role, Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
     let found = find.fetch_optional(&mut *engine.db.begin_for_all_users().await?).await?;
     Ok(found.map(|(token, role, id, name)| match id.zip(name) {
         Some((id, external_id)) => (token, Bearer::User { id, external_id }),

@@ -140,7 +140,8 @@ struct Credentials {
 
 async fn credentials(parts: &Parts, api: &Api) -> Result<Credentials, Problem> {
     let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let found = match (authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")), session_secret(parts)) {
+    let found = match (authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")), session_secret(parts))
+    {
         (Some((_, token)), _) => authenticate(&api.engine, token.trim()).await?.map(|(token, bearer)| Credentials {
             is_admin: matches!(bearer, Bearer::AnyUser { is_admin: true }),
             token: Some(token),

@@ -1,5 +1,7 @@
 //! The figures behind the cockpit's pages, and its uploads.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use axum::http::StatusCode;
 use chrono::{DateTime, Utc};
@@ -32,6 +34,7 @@ pub(super) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(show_statistics))
         .routes(routes!(show_abilities))
         .routes(routes!(show_overview))
+        .routes(routes!(show_titles))
         .routes(routes!(show_skill_page))
         .routes(routes!(show_release))
         .routes(routes!(show_soul_page))
@@ -85,6 +88,12 @@ async fn show_overview(Caller { engine, user }: Caller) -> Reply<Overview> {
     Ok(Json(overview::overview(&engine, user).await?))
 }
 
+/// Get titles for babies, and for skills whose heading is not in ASCII
+#[utoipa::path(get, path = "/dashboard/titles", responses((status = 200, description = "By name", body = BTreeMap<String, String>)))]
+async fn show_titles(Caller { engine, user }: Caller) -> Reply<BTreeMap<String, String>> {
+    Ok(Json(pages::titles(&engine, user).await?))
+}
+
 /// Get a skill with its figures, rendered as HTML
 #[utoipa::path(get, path = "/dashboard/skills/{name}", responses((status = 200, description = "The version on main", body = SkillPage)))]
 async fn show_skill_page(Caller { engine, user }: Caller, Path(name): Path<String>) -> Reply<SkillPage> {
@@ -130,6 +139,9 @@ struct Since {
 
 /// Get how far the learning of recent conversations has come
 #[utoipa::path(get, path = "/uploads/progress", params(Since), responses((status = 200, description = "The figures", body = LearningProgress)))]
-async fn show_progress(Caller { engine, user }: Caller, Query(Since { since }): Query<Since>) -> Reply<LearningProgress> {
+async fn show_progress(
+    Caller { engine, user }: Caller,
+    Query(Since { since }): Query<Since>,
+) -> Reply<LearningProgress> {
     Ok(Json(upload::progress(&engine, user, since).await?))
 }

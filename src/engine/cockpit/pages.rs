@@ -1,8 +1,11 @@
-//! A skill and the soul as the cockpit shows them, with their Markdown rendered.
+//! Skills and the soul as people read them: under a title, and with their Markdown rendered.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::db::sql;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
 use crate::domain::markdown::to_html;
@@ -19,7 +22,7 @@ pub struct SkillPage {
     #[serde(flatten)]
     pub skill: ListedSkill,
     /// Text by path.
-    pub files: std::collections::BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
     /// The body of `SKILL.md`, with no raw HTML and no images.
     pub html: String,
     /// How long a trial may last.
@@ -31,6 +34,12 @@ pub struct SoulPage {
     #[serde(flatten)]
     pub soul: ShownSoul,
     pub profile_html: Option<String>,
+}
+
+/// By name, for the skills whose names are not for people to read.
+pub async fn titles(engine: &Engine, user: UserId) -> Result<BTreeMap<String, String>> {
+    let titles = sqlx::query_as(sql!("cockpit/titles")).fetch_all(&mut *engine.db.begin(user).await?).await?;
+    Ok(titles.into_iter().collect())
 }
 
 pub async fn skill(engine: &Engine, user: UserId, name: &str) -> Result<SkillPage> {

@@ -73,9 +73,12 @@ pub struct IdleSkill {
 }
 
 pub async fn statistics(engine: &Engine, user: UserId, period: &Period, now: DateTime<Utc>) -> Result<Statistics> {
-    let zone: Tz = period.time_zone.as_deref().unwrap_or("UTC").parse().map_err(|_| {
-        Error::usage("time_zone is not an IANA name, such as Asia/Shanghai")
-    })?;
+    let zone: Tz = period
+        .time_zone
+        .as_deref()
+        .unwrap_or("UTC")
+        .parse()
+        .map_err(|_| Error::usage("time_zone is not an IANA name, such as Asia/Shanghai"))?;
     let count = period.days.unwrap_or(DEFAULT_DAYS);
     if !(WEEK..=MOST_DAYS).contains(&count) {
         return Err(Error::usage(format!("days is from {WEEK} to {MOST_DAYS}")));

@@ -55,7 +55,12 @@ pub struct MilestoneSource {
 }
 
 /// Newest first.
-pub async fn timeline(engine: &Engine, user: UserId, filter: &TimelineFilter, window: &Window) -> Result<Page<Milestone>> {
+pub async fn timeline(
+    engine: &Engine,
+    user: UserId,
+    filter: &TimelineFilter,
+    window: &Window,
+) -> Result<Page<Milestone>> {
     let list = sqlx::query_as(sql!("cockpit/timeline"))
         .bind(filter.since)
         .bind(filter.until)

@@ -45,7 +45,9 @@ pub async fn tree(engine: &Engine, user: UserId) -> Result<SkillTree> {
     let categories = skills
         .into_iter()
         .map(|skill| Leaf { is_new: new.contains(&skill.name), skill })
-        .into_group_map_by(|Leaf { skill, .. }| if skill.category.is_empty() { OTHER } else { &skill.category }.to_owned())
+        .into_group_map_by(|Leaf { skill, .. }| {
+            if skill.category.is_empty() { OTHER } else { &skill.category }.to_owned()
+        })
         .into_iter()
         .map(|(category, skills)| Branch { category, skills })
         .sorted_by_key(|branch| (Reverse(branch.skills.len()), branch.category.clone()));

@@ -64,7 +64,10 @@ pub async fn upload(
     name: &str,
     content: impl Stream<Item = Result<impl AsRef<[u8]>>>,
 ) -> Result<Uploaded> {
-    if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) || Path::new(name).file_name() != Some(name.as_ref()) {
+    if name.len() > MAX_NAME_BYTES
+        || name.contains(char::is_control)
+        || Path::new(name).file_name() != Some(name.as_ref())
+    {
         return Err(Error::usage(format!("name is a file's name of up to {MAX_NAME_BYTES} bytes, without its folder")));
     }
     let folder = tempfile::Builder::new().prefix("upload-").tempdir_in(&engine.home).context("receiving an upload")?;

@@ -84,7 +84,14 @@ pub(in crate::engine) struct Reading {
 
 impl Sources {
     pub fn new(paths: Vec<PathBuf>, exclusions: Exclusions) -> Self {
-        Self { paths, wanted: Arc::new(|_| true), quiet: Duration::ZERO, shows_progress: true, exclusions, openings: Arc::default() }
+        Self {
+            paths,
+            wanted: Arc::new(|_| true),
+            quiet: Duration::ZERO,
+            shows_progress: true,
+            exclusions,
+            openings: Arc::default(),
+        }
     }
 
     pub(in crate::engine) fn read(&self) -> Reading {

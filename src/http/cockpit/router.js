@@ -3,6 +3,7 @@
 import { h } from "./lib/dom.js";
 import { t } from "./lib/i18n.js";
 import { empty, failure, loading } from "./lib/states.js";
+import { loadTitles } from "./lib/titles.js";
 import { admin } from "./pages/admin.js";
 import { conversation } from "./pages/conversation.js";
 import { home } from "./pages/home.js";
@@ -43,6 +44,7 @@ export async function showPage(main, session, cause) {
   /** @type {Child} */
   let content;
   try {
+    await loadTitles();
     const visit = { path: rest.map(decodeURIComponent), query: new URLSearchParams(search), session, signal, refresh };
     content = page ? await page(visit) : empty("missing", { href: "#/", label: t("nav.home") }, "h1");
   } catch (error) {

@@ -2,6 +2,7 @@
 
 import { categoryName, day, dayAndTime, t } from "../lib/i18n.js";
 import { LINES_SHOWN, milestoneSummary, milestoneTitle } from "../lib/milestones.js";
+import { titleOf } from "../lib/titles.js";
 import { INK, encode, font, lobsterImage, sheet, wrap, write } from "./canvas.js";
 import { pdf } from "./pdf.js";
 
@@ -23,7 +24,7 @@ function layOut(milestones) {
   return milestones.map((milestone) => {
     const rows = [
       rowsOf(`${dayAndTime(milestone.created_at)} · ${categoryName(milestone.category)}`, font(12), INK.muted),
-      rowsOf(`${milestoneTitle(milestone)} · ${milestone.skill}`, font(15, 650), INK.text),
+      rowsOf(`${milestoneTitle(milestone)} · ${titleOf(milestone.skill)}`, font(15, 650), INK.text),
       rowsOf(milestoneSummary(milestone), font(13), INK.accent),
       ...milestone.learned.slice(0, LINES_SHOWN).map((line) => rowsOf(`• ${line}`, font(13), INK.text)),
     ].flat();

@@ -61,8 +61,9 @@ export function chart(description, traces, layout, onPoint) {
     const plot = await Plotly.newPlot(element, traces, { ...whole, ...size }, { displayModeBar: false });
     plot.on("plotly_click", ({ points }) => onPoint?.(points[0].pointNumber));
   };
-  // It fires when the element enters the page, changes size and leaves.
+  // It fires at once, and when the element enters the page, changes size and leaves.
   const sizes = new ResizeObserver(async () => {
+    if (!element.isConnected && element.ariaBusy === "true") return;
     await draw().catch(() => fill(element, note(t("error.chart"))));
     element.ariaBusy = "false";
   });

@@ -2,6 +2,7 @@
 
 import { withQuery } from "./api.js";
 import { h } from "./dom.js";
+import { titleOf } from "./titles.js";
 
 /** @param {string} name @param {string} [tab] */
 export function skillHref(name, tab) {
@@ -10,7 +11,7 @@ export function skillHref(name, tab) {
 
 /** @param {string} name */
 export function skillLink(name) {
-  return h("a", { class: "skill-name", href: skillHref(name) }, name);
+  return h("a", { class: "skill-name", href: skillHref(name) }, titleOf(name));
 }
 
 /**

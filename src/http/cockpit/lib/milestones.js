@@ -4,6 +4,7 @@ import { h, withCode } from "./dom.js";
 import { categoryName, t, time } from "./i18n.js";
 import { icon } from "./icons.js";
 import { conversationHref, skillLink } from "./links.js";
+import { titleOf } from "./titles.js";
 import { badge, folded } from "./widgets.js";
 
 export const LINES_SHOWN = 3;
@@ -47,7 +48,7 @@ export function milestoneMark({ event_type }) {
 
 /** @param {Api["Milestone"]} milestone */
 export function milestoneSkill({ skill, is_listed }) {
-  return is_listed ? skillLink(skill) : h("span", { class: "skill-name muted" }, skill);
+  return is_listed ? skillLink(skill) : h("span", { class: "skill-name muted" }, titleOf(skill));
 }
 
 /** @param {Api["Milestone"]} milestone */

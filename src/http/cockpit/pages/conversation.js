@@ -5,6 +5,7 @@ import { get, send, skillPath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dayAndTime, t } from "../lib/i18n.js";
 import { skillHref, skillLink } from "../lib/links.js";
+import { titleOf } from "../lib/titles.js";
 import { badge, folded, titled } from "../lib/widgets.js";
 
 /** @param {Visit} visit */
@@ -39,7 +40,7 @@ export async function conversation({ path: [id = ""], query }) {
     { asks: true, class: "danger" },
   );
   return [
-    skill && h("a", { class: "back", href: skillHref(skill, "sources") }, `← ${skill}`),
+    skill && h("a", { class: "back", href: skillHref(skill, "sources") }, `← ${titleOf(skill)}`),
     titled(t("conversation.title"), about, forget),
     h("div", { class: "stack conversation" }, turns),
   ];

@@ -7,6 +7,7 @@ import { icon } from "../lib/icons.js";
 import { levelCard } from "../lib/level.js";
 import { skillHref } from "../lib/links.js";
 import { milestoneMark, milestoneSkill, milestoneSummary, milestoneTitle } from "../lib/milestones.js";
+import { titleOf } from "../lib/titles.js";
 import { card, figures, list, note, titled } from "../lib/widgets.js";
 
 const TRIALS_SHOWN = 3;
@@ -72,7 +73,7 @@ function waiting({ on_trial, traits_awaiting_approval, idle_skills, failed, lear
       item("soul", "baby", link("#/soul", "home.approve", { count: traits_awaiting_approval })),
     ...on_trial
       .slice(0, TRIALS_SHOWN)
-      .map((name) => item("staging", "staging", link(skillHref(name), "home.trial", { name }))),
+      .map((name) => item("staging", "staging", link(skillHref(name), "home.trial", { name: titleOf(name) }))),
     moreTrials > 0 && item("staging", "staging", link("#/library?state=staging", "home.trials", { count: moreTrials })),
     idle_skills > 0 && item("timeline", "frozen", link("#/statistics", "home.idle", { count: idle_skills })),
     failed > 0 && item("alert", "bad", t("upload.failed", { count: failed })),

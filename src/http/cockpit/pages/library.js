@@ -6,6 +6,7 @@ import { h, withCode } from "../lib/dom.js";
 import { categoryName, day, t } from "../lib/i18n.js";
 import { rememberFilters, skillLink } from "../lib/links.js";
 import { empty, emptyUntilUpload, region } from "../lib/states.js";
+import { titleOf } from "../lib/titles.js";
 import { STATES, badge, categorySelect, field, pageHeader, select, stateBadge } from "../lib/widgets.js";
 
 /** Searching waits for a pause in typing, so that it does not use up the user's requests. */
@@ -83,10 +84,10 @@ function entry({ name, description, state, version, category, use_count, updated
     h(
       "div",
       { class: "row spread top" },
-      h("h2", {}, deleted_at ? name : skillLink(name)),
+      h("h2", {}, deleted_at ? titleOf(name) : skillLink(name)),
       deleted_at ? badge(t("state.deleted"), "bad") : stateBadge(state),
     ),
-    h("p", { class: "excerpt grows" }, withCode(description || t(`state.${state}.about`))),
+    h("p", { class: "excerpt" }, withCode(state === "baby" ? t("state.baby.about") : description)),
     h("small", { class: "muted" }, facts.filter(Boolean).join(" · ")),
     deleted_at && action("restore", () => send("POST", `${skillPath(name)}/restore`), reload),
   );

@@ -80,11 +80,10 @@ function formula({ counts, points_for_each, points, step, level, top_level }) {
 
 /** @param {Api["TagWeight"][]} tags */
 function cloud(tags) {
-  const [most, least] = [tags[0]?.weight, tags.at(-1)?.weight ?? 0];
   const words = [...tags]
     .sort((left, right) => left.tag.localeCompare(right.tag))
     .map(({ tag, weight, skills }) => {
-      const style = `--weight: ${(weight - least) / (most - least || 1)}`;
+      const style = `--weight: ${(weight / tags[0].weight) ** 2}`;
       return h("a", { style, href: withQuery("#/library", { tag }), title: t("count.skills", { count: skills }) }, tag);
     });
   return card(t("profile.tags"), words.length ? h("div", { class: "cloud" }, words) : note(t("profile.no_tags")));

@@ -7,6 +7,7 @@ import { categoryName, dayAndTime, number, t } from "../lib/i18n.js";
 import { icon } from "../lib/icons.js";
 import { skillHref } from "../lib/links.js";
 import { empty, region } from "../lib/states.js";
+import { titleOf } from "../lib/titles.js";
 import { card, folded, stateBadge, titled } from "../lib/widgets.js";
 import { editor } from "./skill/editor.js";
 import { history } from "./skill/history.js";
@@ -30,7 +31,7 @@ export async function skill({ path: [name = "", wanted], refresh }) {
   const toLibrary = () => (location.hash = "#/library");
   return [
     h("a", { class: "back", href: "#/library" }, `← ${t("nav.library")}`),
-    titled(name, withCode(shown.description), [
+    titled(titleOf(name), shown.state === "baby" ? t("state.baby.about") : withCode(shown.description), [
       shown.state !== "baby" &&
         action(switchTo, () => send("POST", `${skillPath(name)}/${switchTo}`), refresh, {
           asks: shown.state === "staging",
@@ -66,6 +67,7 @@ function facts(skill) {
   const tags = skill.tags.map((tag) => h("a", { class: "badge", href: withQuery("#/library", { tag }) }, tag));
   /** @type {[string, Child][]} */
   const entries = [
+    ["sort.name", titleOf(skill.name) !== skill.name && skill.name],
     ["filter.state", stateBadge(skill.state)],
     ["column.version", skill.version > 0 && `v${skill.version}`],
     ["filter.category", categoryName(skill.category)],

@@ -128,7 +128,9 @@ function overTime(name, traits) {
   const lead = Math.max(24 * HOUR_MILLIS, (now - first) / 10);
   const lines = traits.map(({ dimension, value, colour, moves }) => ({
     // Given dates rather than text, plotly.js shows them in the viewer's time zone.
-    x: [first - lead, ...moves.map(({ moved_at }) => Date.parse(moved_at)), now + lead].map((time) => new Date(time)),
+    x: [first - lead, ...moves.map(({ moved_at }) => Date.parse(moved_at)), now + lead / 8].map(
+      (time) => new Date(time),
+    ),
     y: [moves[0]?.old_value ?? NEUTRAL, ...moves.map(({ new_value }) => new_value), value],
     name: label(t(`trait.${dimension}`)),
     mode: "lines",
@@ -148,13 +150,24 @@ function overTime(name, traits) {
 
 /** @param {Api["SoulVersion"][]} versions @param {string | null | undefined} served @param {() => Promise<void>} refresh */
 function history(versions, served, refresh) {
+  /** @param {string} version_tag */
+  const backTo = (version_tag) =>
+    h(
+      "div",
+      { class: "row small" },
+      action("roll_back", () => send("POST", "/soul/rollback", { version_tag }), refresh, { asks: true }),
+    );
+  const start = h(
+    "div",
+    { class: "stack tight" },
+    h("p", { class: "row" }, h("strong", {}, "v0"), t("soul.start")),
+    backTo("v0_soul"),
+  );
   const items = versions.map(({ tag, timestamp, changes }) => {
-    const isStart = tag.startsWith("v0_");
     const diff = h("div");
     const details = folded(t("history.changes"), diff);
     const load = async () => diffView((await get("/soul/diff", { to: tag })).diff);
     details.addEventListener("toggle", () => fill(diff, region(load).element), { once: true });
-    const rollBack = () => send("POST", "/soul/rollback", { version_tag: tag });
     return h(
       "div",
       { class: "stack tight grows" },
@@ -162,15 +175,13 @@ function history(versions, served, refresh) {
         "p",
         { class: "row" },
         h("strong", {}, tag.split("_")[0]),
-        isStart ? t("soul.start") : dayAndTime(timestamp),
+        dayAndTime(timestamp),
         tag === served && badge(t("history.current"), "main"),
       ),
       changes.map(({ dimension, old_value, new_value }) => note(change(dimension, old_value, new_value))),
-      !isStart && details,
-      served &&
-        tag !== served &&
-        h("div", { class: "row small" }, action("roll_back", rollBack, refresh, { asks: true })),
+      details,
+      tag !== served && backTo(tag),
     );
   });
-  return card(t("history.versions"), served ? list(items) : note(t("soul.no_versions")));
+  return card(t("history.versions"), served ? list([...items, start]) : note(t("soul.no_versions")));
 }

@@ -7,6 +7,7 @@ import { categoryName, day, dayAndTime, number, percent, t, timeZone } from "../
 import { rememberFilters, skillHref, skillLink } from "../lib/links.js";
 import { empty, region } from "../lib/states.js";
 import { colour } from "../lib/theme.js";
+import { titleOf } from "../lib/titles.js";
 import { bar, card, field, figures, folded, list, note, pageHeader, select, table } from "../lib/widgets.js";
 
 const IDLE_SHOWN = 6;
@@ -52,7 +53,7 @@ function trend(all) {
   const draw = () => {
     const points = step.value === "daily" ? all.daily : all.weekly;
     const hover = (/** @type {Api["TrendPoint"]} */ { start, uses, top_skill }) =>
-      [day(start), t("count.uses", { count: uses }), top_skill ?? ""].map(label).join("<br>");
+      [day(start), t("count.uses", { count: uses }), titleOf(top_skill ?? "")].map(label).join("<br>");
     const line = {
       x: points.map(({ start }) => start),
       y: points.map(({ uses }) => uses),
@@ -68,13 +69,14 @@ function trend(all) {
     const xaxis = {
       ...axis(),
       showgrid: false,
+      ticklabelstandoff: 6,
       tickformat: t("chart.date"),
       tickvals: points.length < 9 ? line.x : undefined,
     };
     const layout = {
       hovermode: "x",
       xaxis: { ...xaxis, hoverformat: " " },
-      yaxis: { ...axis(), rangemode: "tozero", dtick: isFew ? 1 : undefined },
+      yaxis: { ...axis(), rangemode: "tozero", ticklabelstandoff: 6, dtick: isFew ? 1 : undefined },
     };
     const rows = points.map(({ start, uses, top_skill }) => [day(start), uses, top_skill && skillLink(top_skill)]);
     fill(
@@ -130,7 +132,7 @@ function shares({ categories, uses }) {
     direction: "clockwise",
     values: categories.map(({ uses }) => uses),
     labels: categories.map(({ category }) => label(categoryName(category))),
-    hovertext: categories.map(({ top_skill }) => label(top_skill)),
+    hovertext: categories.map(({ top_skill }) => label(titleOf(top_skill))),
     hoverinfo: "label+percent+text",
     textinfo: "none",
     marker: { colors: categories.map((_, index) => seriesColour(index)), line: { color: colour("surface"), width: 2 } },

@@ -6,6 +6,7 @@ import { categoryName, dayAndTime, number, t } from "../lib/i18n.js";
 import { icon, lobster } from "../lib/icons.js";
 import { skillHref } from "../lib/links.js";
 import { empty, emptyUntilUpload } from "../lib/states.js";
+import { titleOf } from "../lib/titles.js";
 import { STATES, note, pageHeader, stateBadge } from "../lib/widgets.js";
 
 /** A branch shows this many leaves until it is unfolded, which keeps a large tree readable. */
@@ -46,7 +47,7 @@ export async function tree({ signal }) {
   function draw() {
     const words = search.value.trim().toLowerCase();
     const matches = (/** @type {Api["Leaf"]} */ { state, name, description }) =>
-      (!onlyState || state === onlyState) && `${name} ${description}`.toLowerCase().includes(words);
+      (!onlyState || state === onlyState) && `${name} ${titleOf(name)} ${description}`.toLowerCase().includes(words);
     const branches = categories
       .map(({ category, skills }) => ({ category, skills: skills.filter(matches) }))
       .filter(({ skills }) => skills.length);
@@ -55,7 +56,7 @@ export async function tree({ signal }) {
       { class: "root" },
       lobster(),
       h("strong", {}, t("count.skills", { count: branches.flatMap(({ skills }) => skills).length })),
-      newCount > 0 && h("span", { class: "muted" }, t("tree.new_since", { count: newCount })),
+      newCount > 0 && labelsNew && h("span", { class: "muted" }, t("tree.new_since", { count: newCount })),
     );
     const drawn = branches.map((one) => branch(one, (skill, index) => leaf(skill, index, labelsNew, tip)));
     fill(crown, drawn.length ? [root, h("div", { class: "branches" }, drawn)] : empty("matches"));
@@ -107,7 +108,7 @@ function leaf(skill, index, labelsNew, tip) {
       onblur: tip.hide,
     },
     icon(skill.state),
-    h("span", {}, skill.name),
+    h("span", {}, titleOf(skill.name)),
     h("span", { class: "unseen" }, t(`state.${skill.state}`)),
     skill.is_new && labelsNew && h("em", {}, t("tree.new")),
   );
@@ -127,8 +128,8 @@ function tooltip(signal) {
     anchor.setAttribute("aria-describedby", "tip");
     fill(
       element,
-      h("div", { class: "row" }, h("strong", {}, name), stateBadge(state)),
-      h("p", { class: "excerpt" }, withCode(description || t(`state.${state}.about`))),
+      h("div", { class: "row" }, h("strong", {}, titleOf(name)), stateBadge(state)),
+      h("p", { class: "excerpt" }, withCode(state === "baby" ? t("state.baby.about") : description)),
       note(`${t("count.uses", { count: use_count })} · ${t("skill.updated", { time: dayAndTime(updated_at) })}`),
     ).hidden = false;
     const { left, top, bottom } = anchor.getBoundingClientRect();

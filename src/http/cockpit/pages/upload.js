@@ -6,6 +6,7 @@ import { number, t } from "../lib/i18n.js";
 import { icon } from "../lib/icons.js";
 import { skillHref } from "../lib/links.js";
 import { explain } from "../lib/states.js";
+import { loadTitles, titleOf } from "../lib/titles.js";
 import { bar, card, figures, folded, list, note, pageHeader } from "../lib/widgets.js";
 
 const POLL_MILLIS = 1500;
@@ -121,13 +122,17 @@ function describe({ name, sent, stored, error }) {
 async function follow(since, element, signal) {
   let isDone = false;
   while (!isDone && !signal.aborted) {
-    const content = await get("/uploads/progress", { since }).then(
-      (/** @type {Api["LearningProgress"]} */ progress) => {
-        isDone = !progress.jobs && progress.learned + progress.failed === progress.conversations;
-        return showProgress(progress, isDone);
-      },
-      (error) => h("p", { class: "notice bad" }, explain(error)),
-    );
+    /** @type {Child} */
+    let content;
+    try {
+      /** @type {Api["LearningProgress"]} */
+      const progress = await get("/uploads/progress", { since });
+      if (progress.skills.length) await loadTitles();
+      isDone = !progress.jobs && progress.learned + progress.failed === progress.conversations;
+      content = showProgress(progress, isDone);
+    } catch (error) {
+      content = h("p", { class: "notice bad" }, explain(error));
+    }
     if (!signal.aborted) fill(element, content);
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLIS));
   }
@@ -147,7 +152,7 @@ function showProgress({ conversations, read, learned, failed, tasks, skills, wai
           : "upload.writing",
   );
   const leaves = skills.map((name) =>
-    h("li", {}, h("a", { class: "leaf main", href: skillHref(name) }, icon("main"), h("span", {}, name))),
+    h("li", {}, h("a", { class: "leaf main", href: skillHref(name) }, icon("main"), h("span", {}, titleOf(name)))),
   );
   const content = [
     bar(share, step),

@@ -21,7 +21,8 @@ export async function sources({ name }) {
       h(
         "a",
         { class: "quote", href: conversationHref(conversation_id, { message, skill: name, line }) },
-        h("span", { class: "excerpt" }, quote || conversation_id),
+        h("span", { class: "excerpt" }, quote),
+        h("small", {}, conversation_id),
       ),
     );
     const rest = quotes.slice(QUOTES_SHOWN);
