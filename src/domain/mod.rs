@@ -36,3 +36,4 @@ pub mod text;
 pub mod trial;
 pub mod vault;
 pub mod vector;
+pub mod yaml;

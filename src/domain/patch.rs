@@ -87,7 +87,7 @@ impl Body {
         let mut in_block = false;
         self.lines.iter().enumerate().filter_map(move |(index, line)| {
             in_block = line.trim() == BEGIN_MARKER || in_block && line.trim() != END_MARKER;
-            let marker = pattern!(r"^\s*([-*+]|\d+[.)])\s+").find(line).filter(|_| in_block == inside_block)?;
+            let marker = pattern!(r"^\s*([-*+]|\d+[.)])[^\S\r\n]+").find(line).filter(|_| in_block == inside_block)?;
             Some((index, line[marker.end()..].trim_end()))
         })
     }
@@ -167,6 +167,11 @@ mod tests {
         body.remove("First.");
         body.remove("Mind the gap.");
         assert_eq!(body.text(), "# Title\n\n## Steps\n\n1. Second.\n\n");
+    }
+
+    #[test]
+    fn a_lone_dash_is_no_item() {
+        assert_eq!(Body::new("-\n1.\r\n-").items().count(), 0);
     }
 
     proptest! {

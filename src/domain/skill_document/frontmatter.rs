@@ -7,15 +7,16 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde_yaml::{Mapping, Value};
 
 use crate::domain::error::{Error, Result};
+use crate::domain::yaml::{self, has_aliases, is_yaml};
 
 pub const MAX_FRONTMATTER_BYTES: usize = 32 << 10;
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^(?:([\w.][\w. -]*)|"([^"]+)"|'([^']+)') *:(?:\s|$)"#).expect("the pattern is valid")
+    Regex::new(r#"^([\w.][\w. -]*|"(?:[^"\\]|\\.)+"|'[^']+') *:(?:\s|$)"#).expect("the pattern is valid")
 });
 
 /// The frontmatter, which is empty if there is none, and the body.
@@ -53,12 +54,17 @@ pub fn parse(yaml: &str) -> Result<Mapping> {
             }
         }
     }
-    Ok(entries.into_iter().map(|(key, lines)| (key.into(), value(key, &lines))).collect())
+    Ok(entries.into_iter().map(|(key, lines)| (unquoted(key).into(), value(&unquoted(key), &lines))).collect())
 }
 
 fn split_key(line: &str) -> Option<(&str, &str)> {
     let found = KEY.captures(line)?;
-    Some((found.iter().skip(1).flatten().next()?.as_str().trim_end(), &line[found[0].len()..]))
+    Some((found.get(1)?.as_str().trim_end(), &line[found[0].len()..]))
+}
+
+fn unquoted(key: &str) -> String {
+    let inside = key.strip_prefix(['"', '\'']).map(|rest| &rest[..rest.len() - 1]);
+    inside.map_or(key.into(), |inside| yaml::read(key).unwrap_or_else(|_| inside.into()))
 }
 
 /// What YAML makes of the lines after a key, or else their text.
@@ -91,25 +97,7 @@ fn quoted_if_broken(line: &str) -> String {
 }
 
 fn read<T: DeserializeOwned>(value: &str) -> Option<T> {
-    let entry = format!("key: {value}\n");
-    let mut entries: BTreeMap<String, T> =
-        is_yaml_without_aliases(&entry).then(|| serde_yaml::from_str(&entry))?.ok()?;
-    entries.remove("key")
-}
-
-/// A few aliases can take gigabytes to expand, so untrusted YAML may have none.
-pub fn has_aliases(yaml: &str) -> bool {
-    is_yaml(yaml) && !is_yaml_without_aliases(yaml)
-}
-
-/// Ignoring the values leaves aliases unexpanded, so this is cheap even for an alias bomb.
-pub fn is_yaml(text: &str) -> bool {
-    serde_yaml::from_str::<IgnoredAny>(text).is_ok()
-}
-
-/// Inside text `@` is as good as `*`, but it cannot open a node. So the swap breaks aliases and nothing else.
-fn is_yaml_without_aliases(text: &str) -> bool {
-    is_yaml(&text.replace('*', "@"))
+    yaml::read::<BTreeMap<String, T>>(&format!("key: {value}\n")).ok()?.remove("key")
 }
 
 /// Block style throughout, which is all that the standard's own parser reads.
@@ -119,10 +107,16 @@ pub fn render(keys: &Mapping) -> String {
 
 fn block(value: &Value) -> Vec<String> {
     match value {
-        Value::Mapping(entries) => entries.iter().flat_map(|(key, value)| entry(inline(key) + ":", value)).collect(),
+        Value::Mapping(entries) => entries.iter().flat_map(|(key, value)| entry(opening_for(key), value)).collect(),
         Value::Sequence(items) => items.iter().flat_map(|item| entry("-".into(), item)).collect(),
         _ => Vec::new(),
     }
+}
+
+/// A key that would not be recognised as one is quoted.
+fn opening_for(key: &Value) -> String {
+    let plain = inline(key) + ":";
+    key.as_str().filter(|_| !KEY.is_match(&plain)).map_or(plain, |text| quoted(text) + ":")
 }
 
 fn entry(opening: String, value: &Value) -> Vec<String> {
@@ -143,18 +137,20 @@ fn inline(value: &Value) -> String {
 
 /// Text that every YAML parser reads alike. It never holds `---`, where the standard's parser cuts the file.
 fn scalar(text: &str) -> String {
-    let is_unprintable = |character: char| {
-        character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
-    };
     let keywords = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let is_plain = text.starts_with(char::is_alphabetic)
         && !text.ends_with(|last: char| last == ':' || last.is_whitespace())
         && !text.contains(is_unprintable)
         && ![": ", " #", "---"].iter().any(|mark| text.contains(mark))
         && !keywords.contains(&text.to_lowercase().as_str());
-    if is_plain {
-        return text.to_owned();
-    }
+    if is_plain { text.to_owned() } else { quoted(text) }
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+fn quoted(text: &str) -> String {
     let escaped = text.chars().map(|character| match character {
         '"' | '\\' => format!("\\{character}"),
         '\n' => "\\n".into(),

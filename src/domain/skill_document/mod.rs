@@ -12,8 +12,9 @@ use itertools::Itertools;
 use serde_yaml::{Mapping, Value};
 
 use super::error::Result;
+use super::yaml;
 pub use bytes::{decoded, from_bytes, is_executable, legible, to_bytes};
-pub use frontmatter::{MAX_FRONTMATTER_BYTES, has_aliases};
+pub use frontmatter::MAX_FRONTMATTER_BYTES;
 pub use name::{is_valid_name, slug};
 
 /// The text of each file, by its path in the skill's folder.
@@ -103,7 +104,7 @@ impl SkillDocument {
             };
             document.description = Self::new(&document.name, opening, BTreeMap::new(), "").description;
         }
-        let strictly = serde_yaml::from_str::<Mapping>(yaml).unwrap_or_default();
+        let strictly = yaml::read::<Mapping>(yaml).unwrap_or_default();
         let reads_as = |key: &str, value: &str| strictly.get(key).and_then(Value::as_str).map(str::trim) == Some(value);
         let text = text.trim_start_matches('\u{FEFF}');
         let is_sound = text.starts_with("---")
@@ -161,7 +162,7 @@ impl SkillDocument {
 
 /// The text of a `SKILL.md`, with its frontmatter written anew if only a forgiving parser could read it.
 pub fn portable(text: &str) -> Result<String> {
-    let is_strict = text.starts_with("---") && frontmatter::is_yaml(frontmatter::split(text)?.0);
+    let is_strict = text.starts_with("---") && yaml::is_yaml(frontmatter::split(text)?.0);
     Ok(if is_strict { text.into() } else { SkillDocument::parse(text)?.render() })
 }
 

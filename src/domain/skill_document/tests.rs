@@ -59,6 +59,14 @@ fn other_keys_survive_and_are_reported() {
 }
 
 #[test]
+fn an_odd_key_stays_a_key_of_its_own() {
+    for key in [r#"a---b"#, r#""a/b""#, r#""a\"b""#] {
+        let document = with_keys(&format!("description: b\n{key}: c")).unwrap();
+        assert_eq!((document.other_keys.len(), SkillDocument::parse(&document.render()).unwrap()), (1, document));
+    }
+}
+
+#[test]
 fn lengths_count_characters() {
     let problems = |length| with_keys(&format!("description: {}", "长".repeat(length))).unwrap().problems();
     assert!(problems(1024).is_empty());

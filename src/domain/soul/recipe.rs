@@ -11,7 +11,8 @@ use utoipa::ToSchema;
 use super::facet::Facet;
 use super::matrix::{Dimension, Direction};
 use crate::domain::error::{Error, Result, without_values};
-use crate::domain::skill_document::{has_aliases, is_valid_name};
+use crate::domain::skill_document::is_valid_name;
+use crate::domain::yaml;
 
 pub const MAX_RECIPE_BYTES: usize = 64 << 10;
 
@@ -88,10 +89,10 @@ pub fn shipped() -> Recipes {
 
 impl Recipe {
     pub fn parse(yaml: &str) -> Result<Self> {
-        if yaml.len() > MAX_RECIPE_BYTES || has_aliases(yaml) {
-            return Err(Error::invalid(format!("a recipe may have {} KB, and no YAML alias", MAX_RECIPE_BYTES >> 10)));
+        if yaml.len() > MAX_RECIPE_BYTES {
+            return Err(Error::invalid(format!("a recipe may have {} KB", MAX_RECIPE_BYTES >> 10)));
         }
-        let recipe: Self = serde_yaml::from_str(yaml)
+        let recipe: Self = yaml::read(yaml)
             .map_err(|error| Error::invalid(format!("the recipe cannot be read: {}", without_values(&error))))?;
         recipe.check().map(|()| recipe)
     }

@@ -14,10 +14,11 @@ use crate::db::UserTx;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
 use crate::domain::redact::redact;
-use crate::domain::skill_document::{Files, has_aliases};
+use crate::domain::skill_document::Files;
 use crate::domain::soul::matrix::{Dimension, Synthesised, Values};
 use crate::domain::soul::profile::{synthesise, with_commitments};
 use crate::domain::soul::recipe::{Recipe, Recipes, shipped};
+use crate::domain::yaml;
 use crate::engine::Engine;
 
 const MOST_RECIPES: usize = 100;
@@ -83,7 +84,7 @@ pub struct Restored {
 impl Stored {
     /// A row that was stored through SQL may hold anything.
     fn data<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
-        (!has_aliases(&self.snapshot_data)).then(|| serde_yaml::from_str(&self.snapshot_data).ok())?
+        yaml::read(&self.snapshot_data).ok()
     }
 
     fn recipes(&self) -> Option<Recipes> {
