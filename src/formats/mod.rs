@@ -31,7 +31,7 @@ use agents::Transcript;
 use agents::opencode::{database, folder};
 use exports::openai;
 use ids::DerivedIds;
-pub use json::storable;
+pub use json::{count_values, storable};
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
 pub use project::project_of;
 use source::Source;

@@ -12,10 +12,12 @@ use super::Api;
 use super::problem::Problem;
 use crate::domain::error::without_values;
 use crate::domain::page::Window;
-use crate::formats::storable;
+use crate::formats::{count_values, storable};
 
 const DEFAULT_LIMIT: u16 = 50;
 const MOST_ITEMS: u16 = 200;
+/// A parsed value costs a hundred times its text, so bytes alone do not bound a body.
+const MOST_VALUES: usize = 1_000_000;
 
 /// A JSON body. NULs and lone surrogates are treated as they are in files.
 pub struct Body<T>(pub T);
@@ -40,6 +42,10 @@ impl<T: DeserializeOwned> FromRequest<Api> for Body<T> {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             status => Problem::new(status, refusal.body_text()),
         })?;
+        if bytes.len() > MOST_VALUES && count_values(&bytes) > MOST_VALUES {
+            let cause = format!("a body may have at most {MOST_VALUES} JSON values");
+            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
+        }
         serde_json::from_slice(&storable(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)))
             .map(Self)
             .map_err(|error| {

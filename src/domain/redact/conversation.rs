@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 use super::secrets::{Secret, asks_for_secret, find_in_answer, find_in_field, find_secrets, without_punctuation};
-use super::{REDACTED, Trace, blank_out, redact_noting};
+use super::{REDACTED, Trace, blank_out, redact, redact_noting};
 use crate::domain::conversation::{Conversation, Message, Role};
 
 const MAX_ANSWER_CHARS: usize = 200;
@@ -22,6 +22,8 @@ pub fn redact_conversation(conversation: &mut Conversation) {
 
 /// For messages whose earlier ones have lost their secrets already. Gives the traces of the secrets that it removed.
 pub fn redact_further_turns(conversation: &mut Conversation, earlier: &[Trace]) -> Vec<Trace> {
+    // It may be a repository's address, with a token in it.
+    conversation.project = conversation.project.as_deref().map(|project| redact(project).into_owned());
     let mut first_seen = remove_recognised(&mut conversation.messages);
     for message in conversation.messages.iter_mut().filter(|_| !earlier.is_empty()) {
         rewrite(message, &mut |_, text| {

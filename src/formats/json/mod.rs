@@ -11,7 +11,7 @@ use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 
 use super::source::{NOT_UTF8, Source};
-pub use records::{Record, Records};
+pub use records::{Record, Records, count_values};
 
 pub fn claims(source: &Source) -> bool {
     matches!(source.extension.as_str(), "json" | "jsonl" | "ndjson")

@@ -138,6 +138,13 @@ impl Iterator for Records<'_> {
     }
 }
 
+/// About how many values JSON text holds, without building any.
+pub fn count_values(json: &[u8]) -> usize {
+    let mut syntax = Syntax::default();
+    json.iter().for_each(|byte| drop(syntax.step(*byte)));
+    syntax.values
+}
+
 /// Just enough of JSON's grammar to see where an object ends, or that it never will.
 #[derive(Default)]
 struct Syntax {
@@ -163,7 +170,7 @@ impl Syntax {
         match byte {
             b'"' => self.in_string = true,
             b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth -= 1,
+            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
         self.values += usize::from(matches!(byte, b'{' | b'[' | b','));
