@@ -1,8 +1,10 @@
 //! What an analyst proposes for a skill, and the rules that decide how much of it is applied.
 
+mod adoption;
 mod attachment;
 mod retraction;
 
+pub use adoption::adopt_own_text;
 pub use retraction::{holds, retract, with_preferences};
 
 use super::error::Result;
@@ -191,20 +193,6 @@ impl Drafted {
         self.changes += 1;
         Ok(())
     }
-}
-
-/// Copies into `files` the list items of another skill that are none of its `rules`, and so are the user's.
-pub fn adopt_own_lines(files: &mut Files, other: &Files, rules: &[Rule]) -> Result<()> {
-    let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
-    let mut body = Body::new(&document.body);
-    let is_learned = |text: &str| text.contains(MORE_PITFALLS) || rules.iter().any(|rule| rule.text == text);
-    for (kind, text) in Body::new(&other[SKILL_FILE]).sectioned_items() {
-        if !is_learned(&text) && !body.has(&text) {
-            body.add(kind, &text, None, Tongue::of(&document.description));
-        }
-    }
-    set_body(files, &mut document, &body);
-    Ok(())
 }
 
 /// Swaps the body and leaves the frontmatter as it was written.

@@ -44,7 +44,7 @@ pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Ski
         .map(|rule| Edit::Add { rule: NewRule::new(rule.kind, &rule.text, rule.evidence), before: None })
         .collect();
     let mut drafted = proposal::apply(&base, &rules::of_skill(tx, keeper.id).await?, edits, usize::MAX)?;
-    proposal::adopt_own_lines(&mut drafted.files, &twin_files, &twin_rules)?;
+    proposal::adopt_own_text(&mut drafted.files, twin_files, &twin_rules)?;
     rules::save(tx, keeper.id, &drafted.rules).await?;
     let note = format!("Took in {}.", twin.name);
     versions::publish(tx, &keeper, &drafted.files, VersionSource::Revised, EventKind::Merged, &note).await?;
