@@ -4,6 +4,7 @@ mod access;
 mod agent_side;
 mod atoms;
 mod care;
+mod completions;
 mod doctor;
 mod editor;
 mod evolve;
@@ -22,6 +23,7 @@ mod serve;
 mod settings;
 mod signals;
 mod skills;
+mod skills_text;
 mod soul;
 mod soul_text;
 mod sql;
@@ -140,6 +142,8 @@ enum Command {
     Repositories(care::Repositories),
     /// Check the database, the models, the jobs and the repositories
     Doctor,
+    /// Print the script that completes commands in a shell
+    Completions(completions::Completions),
 }
 
 /// What a command for all users works with.
@@ -195,6 +199,7 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
             return command.unwrap_or(soul::Command::Show { yaml: false }).run(options, &output).await;
         }
         Command::Mcp => mcp::run(agent_side().await?).await?,
+        Command::Completions(completions) => completions.run(&output)?,
         Command::Doctor => return doctor::run(context().await, &output).await,
         Command::Trajectories { command } => {
             command.unwrap_or(trajectories::Command::List).run(&context().await?).await?

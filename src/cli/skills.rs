@@ -8,21 +8,18 @@ use serde_json::json;
 
 use super::input::read_text;
 use super::output::{count, date, table, word};
+use super::skills_text::{history, list, sources, undone};
 use super::{Context, editor};
 use crate::domain::error::{Error, Result};
 use crate::domain::page::Window;
 use crate::domain::skill_document::SKILL_FILE;
-use crate::domain::text::brief;
 use crate::domain::trial::Verdict;
 use crate::engine::events::{self, Event};
 use crate::engine::skills::edit::{self, MAX_SKILL_BYTES};
-use crate::engine::skills::library::{self, ListedSkill, SkillFilter, SourceAtom, SourcedRule};
-use crate::engine::skills::projection::Version;
-use crate::engine::skills::snapshots::{self, Snapshot, Undone};
+use crate::engine::skills::library::{self, SkillFilter};
+use crate::engine::skills::snapshots::{self, Snapshot};
 use crate::engine::skills::trials::settle_by_hand;
 use crate::engine::skills::{Change, import, manage};
-
-const QUOTES_SHOWN: usize = 3;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -203,71 +200,4 @@ impl Command {
             }
         }
     }
-}
-
-fn list(skills: &[ListedSkill]) -> String {
-    if skills.is_empty() {
-        return "No skills found. To learn some: skillmill learn PATH".into();
-    }
-    let row = |skill: &ListedSkill| {
-        let counts = [skill.version.into(), skill.conversations, skill.use_count].map(|number| number.to_string());
-        let about = [skill.project.clone().unwrap_or_default(), brief(&skill.description, 60)];
-        [skill.name.clone(), word(&skill.state) + if skill.idle_since.is_some() { ", idle" } else { "" }]
-            .into_iter()
-            .chain(counts)
-            .chain(about)
-    };
-    table(&["NAME", "STATE", "VERSION", "CONVERSATIONS", "USES", "PROJECT", "DESCRIPTION"], skills.iter().map(row))
-}
-
-fn sources(rules: &[SourcedRule], atoms: &[SourceAtom]) -> String {
-    let rules = rules.iter().map(|rule| {
-        let quotes = rule.evidence.iter().take(QUOTES_SHOWN).map(|quote| {
-            format!("    {}, message {}: {}\n", quote.conversation_id, quote.message, brief(&quote.quote, 100))
-        });
-        let more = (rule.evidence.len() > QUOTES_SHOWN)
-            .then(|| format!("    and {} more\n", rule.evidence.len() - QUOTES_SHOWN));
-        format!("{}: {}\n{}\n", word(&rule.kind), rule.text, quotes.chain(more).join(""))
-    });
-    let atoms = atoms.iter().map(|atom| {
-        let used = if atom.held_out { "not yet" } else { "yes" };
-        [
-            atom.conversation_id.clone(),
-            format!("{}..{}", atom.start, atom.end),
-            atom.score.to_string(),
-            used.into(),
-            brief(&atom.intent, 80),
-        ]
-    });
-    rules.collect::<String>() + &table(&["CONVERSATION", "MESSAGES", "SCORE", "DRAFTED FROM", "INTENT"], atoms)
-}
-
-fn history(versions: &[Version]) -> String {
-    let row = |version: &Version| {
-        let trial =
-            version.explanation.clone().unwrap_or(if version.on_trial { "On trial.".into() } else { String::new() });
-
-        [
-            format!("v{}", version.version),
-            version.commit[..10].to_owned(),
-            date(version.created_at),
-            format!("{}. {trial}", version.message),
-        ]
-    };
-    table(&["VERSION", "COMMIT", "DATE (UTC)", "CHANGE"], versions.iter().rev().map(row))
-}
-
-fn undone(undone: &Undone) -> String {
-    let parts = [
-        ("Rolled back", &undone.rolled_back),
-        ("No longer served, as they were learned since", &undone.unserved),
-        ("No longer merged", &undone.unmerged),
-        ("Candidate discarded", &undone.trials_discarded),
-        ("Frozen, and left alone", &undone.frozen),
-    ];
-    let lines = parts
-        .iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(what, names)| format!("{what}: {}", names.join(", ")));
-    Some({ lines }.join("\n")).filter(|text| !text.is_empty()).unwrap_or("The library is as it was then.".into())
 }
