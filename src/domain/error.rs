@@ -84,6 +84,17 @@ impl<T, E: std::error::Error> Context<T> for Result<T, E> {
     }
 }
 
+/// Like [`Context`], for the home's own files. A disk that is full or read-only is an outage, which passes.
+pub trait OnDisk<T> {
+    fn on_disk(self, doing: impl Display) -> Result<T>;
+}
+
+impl<T> OnDisk<T> for std::io::Result<T> {
+    fn on_disk(self, doing: impl Display) -> Result<T> {
+        self.context(doing).map_err(Error::unavailable)
+    }
+}
+
 /// An error and its chain of causes on one line. Libraries often keep the useful part last.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();

@@ -211,10 +211,19 @@ pub fn comparable(text: &str) -> String {
 
 /// Whether at least half of a line's words are in the evidence. A model may reword, but may not add matter.
 pub fn words_are_in(line: &str, evidence: &BTreeSet<String>) -> bool {
-    let is_framing = |form: &str| LANGUAGE.framing_words.has(form) || LANGUAGE.vague_words.has(form);
     let (known, unknown): (Vec<_>, Vec<_>) =
         words(line).into_iter().filter(|word| !is_framing(&word.form)).partition(|word| evidence.contains(&word.term));
     (!known.is_empty() || line.contains('`')) && known.len() >= unknown.len()
+}
+
+/// Whether a line has a word from `source` that the rest of its evidence lacks.
+pub fn owes_words_to(line: &str, source: &str, rest: &str) -> bool {
+    let own = &terms(source) - &terms(rest);
+    words(line).iter().any(|word| !is_framing(&word.form) && own.contains(&word.term))
+}
+
+fn is_framing(form: &str) -> bool {
+    LANGUAGE.framing_words.has(form) || LANGUAGE.vague_words.has(form)
 }
 
 /// Whether every command and address in a line, apart from its placeholders, is in the [`comparable`] evidence.

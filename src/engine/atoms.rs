@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Engine;
 use super::learn::index::reembed;
 use crate::db::{UserTx, sql};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{AtomId, UserId};
 use crate::domain::redact::redact;
 use crate::domain::text::brief;
@@ -42,7 +42,9 @@ pub async fn search(engine: &Engine, user: UserId, query: &str, limit: u16) -> R
         return Err(Error::usage("there is nothing to search for"));
     }
     let space = reembed(engine, user).await?;
-    let embedding = engine.embed(user, &space, std::slice::from_ref(&query), false).await?.swap_remove(0);
+    // Whatever the service makes of it, the query is not at fault.
+    let embedded = engine.embed(user, &space, std::slice::from_ref(&query), false).await;
+    let embedding = embedded.map_err(|error| Error { kind: ErrorKind::Unavailable, ..error })?.swap_remove(0);
     let mut tx = engine.db.begin(user).await?;
     let search = sqlx::query_scalar(sql!("atoms/search")).bind(Vector::from(embedding)).bind(&space.name);
     let found =

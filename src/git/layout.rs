@@ -22,7 +22,7 @@ const ENCODING: &str = "encoding a git object";
 pub struct Layout {
     /// Content by path within the repository.
     pub files: BTreeMap<PathBuf, Vec<u8>>,
-    pub commits: BTreeMap<i32, ObjectId>,
+    commits: BTreeMap<i32, ObjectId>,
 }
 
 /// A file on its way into a tree, with the part of its path that lies below that tree.
@@ -44,6 +44,10 @@ impl Layout {
         layout.files.insert("config".into(), CONFIG.into());
         layout.files.insert("description".into(), history.description.clone().into());
         Ok(layout)
+    }
+
+    pub fn commits(&self) -> BTreeMap<i32, String> {
+        self.commits.iter().map(|(version, id)| (*version, id.to_string())).collect()
     }
 
     fn add_revision(&mut self, revision: &Revision, tag: Option<&String>) -> Result<()> {

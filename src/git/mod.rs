@@ -13,7 +13,7 @@ use chrono::{DateTime, Utc};
 use self::layout::Layout;
 pub use self::paths::fault as path_fault;
 pub use self::read::read;
-use crate::domain::error::{Context, Result};
+use crate::domain::error::{OnDisk, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Revision {
@@ -44,11 +44,16 @@ pub struct History {
 /// refused leaves the disk as it was.
 pub fn project(repository: &Path, history: &History) -> Result<BTreeMap<i32, String>> {
     let layout = Layout::of(history)?;
-    folder::mirror(repository, &layout.files).context(format!("writing {}", repository.display()))?;
-    Ok(layout.commits.into_iter().map(|(version, id)| (version, id.to_string())).collect())
+    folder::mirror(repository, &layout.files).on_disk(format!("writing {}", repository.display()))?;
+    Ok(layout.commits())
+}
+
+/// The ids that [`project`] gives, without the disk.
+pub fn commits(history: &History) -> Result<BTreeMap<i32, String>> {
+    Layout::of(history).map(|layout| layout.commits())
 }
 
 /// Deletes `repository`, if it exists.
 pub fn remove(repository: &Path) -> Result<()> {
-    folder::remove(repository).context(format!("removing {}", repository.display()))
+    folder::remove(repository).on_disk(format!("removing {}", repository.display()))
 }

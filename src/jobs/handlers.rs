@@ -20,7 +20,7 @@ pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outc
         Job::Draft { skill } => draft::draft(engine, user, skill).await,
         Job::Check { skill } => check::check(engine, user, skill).await,
         Job::Tend { skill } => tend::tend(engine, user, skill).await,
-        Job::Project { skill } => projection::project(engine, user, skill).await.map(|_| Outcome::Done),
+        Job::Project { skill } => projection::project(engine, user, skill).await.map(|()| Outcome::Done),
         Job::Evaluate { order } => gate::jobs::evaluate(engine, user, order).await,
         Job::Observe => automatic::observe(engine, user).await,
         Job::Night { night } => night::advance(engine, night).await,

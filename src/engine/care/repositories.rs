@@ -88,7 +88,7 @@ async fn recover_one(engine: &Engine, repository: &Path) -> Result<bool> {
     versions::record(&mut tx, &skill, EventKind::Restored, skill.version, "Restored from its repository.").await?;
     tx.enqueue(Job::Tend { skill: id }).await?;
     tx.commit().await?;
-    project(engine, user, id).await.map(|_| true)
+    project(engine, user, id).await.map(|()| true)
 }
 
 /// The user gets their old folder back, unless they have new data under another. Nobody if they were erased.

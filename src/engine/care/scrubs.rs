@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::domain::error::{Context, Result};
+use crate::domain::error::{Error, OnDisk, Result};
 use crate::domain::ids::UserId;
 use crate::domain::resubmission::fingerprint;
 use crate::engine::Engine;
@@ -41,18 +41,32 @@ pub async fn catch_up(engine: &Engine) -> Result<()> {
         sqlx::query_as(news).bind(done).fetch_one(&mut *engine.db.begin_for_all_users().await?).await?;
     let Some((digests, latest)) = digests.zip(latest).filter(|_| users.exists()) else { return Ok(()) };
     let doing = format!("scrubbing {}", users.display());
-    for entry in std::fs::read_dir(&users).context(&doing)? {
-        let user = entry.context(&doing)?.file_name().to_str().and_then(|name| name.parse().ok()).map(UserId);
-        let Some(user) = user.filter(|user| digests.contains(&digest(*user))) else { continue };
-        let exists = sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_evolution_config)");
-        if exists.fetch_one(&mut *engine.db.begin(user).await?).await? {
-            project_all(engine, user).await?;
-        } else if let Err(error) = std::fs::remove_dir_all(engine.user_folder(user)) {
-            // Another process of this home may have been first.
-            if error.kind() != std::io::ErrorKind::NotFound {
-                return Err(error).context(&doing);
-            }
+    let mut scrubbed = Ok(());
+    for entry in std::fs::read_dir(&users).on_disk(&doing)? {
+        let user = entry.on_disk(&doing)?.file_name().to_str().and_then(|name| name.parse().ok()).map(UserId);
+        // One folder that cannot be written keeps no other user's text on the disk.
+        if let Some(user) = user.filter(|user| digests.contains(&digest(*user))) {
+            scrubbed = scrubbed.and(scrub(engine, user).await);
         }
     }
-    std::fs::write(users.join(MARKER), latest.to_rfc3339()).context(&doing)
+    scrubbed.and_then(|()| std::fs::write(users.join(MARKER), latest.to_rfc3339()).on_disk(&doing))
+}
+
+async fn scrub(engine: &Engine, user: UserId) -> Result<()> {
+    let exists = sqlx::query_scalar("SELECT EXISTS (SELECT FROM user_evolution_config)");
+    if exists.fetch_one(&mut *engine.db.begin(user).await?).await? {
+        return project_all(engine, user).await.map(drop);
+    }
+    let folder = engine.user_folder(user);
+    match std::fs::remove_dir_all(&folder) {
+        // Another process of this home may have been first.
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        removed => removed.on_disk(format!("removing {}", folder.display())),
+    }
+}
+
+/// For an erasure that the database has done, and this disk has not.
+pub(in crate::engine) fn still_on_disk(error: Error) -> Error {
+    Error::unavailable(format!("it is erased from the database, but not yet from this disk: {error}"))
+        .with_hint("A running worker, or the next command, finishes that once the cause is gone.")
 }

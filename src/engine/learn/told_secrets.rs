@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::db::UserTx;
-use crate::domain::error::{Context, Result};
+use crate::domain::error::{Context, OnDisk, Result};
 use crate::domain::ids::UserId;
 use crate::domain::redact::Trace;
 use crate::domain::settings::Secret;
@@ -56,8 +56,12 @@ pub(in crate::engine) async fn rotate(engine: &Engine, connection: &mut sqlx::Pg
 
 /// The operator's secrets, and after them one that the home makes for itself.
 fn vault(engine: &Engine) -> Result<Vault> {
-    let own = home_secret(&engine.home, &hex::encode(random_bytes::<32>()?)).context("reading the home's secret")?;
-    Vault::new(&Secret(engine.settings.secret_key.as_ref().map_or(own.clone(), |given| format!("{},{own}", given.0))))
+    let own = home_secret(&engine.home, &hex::encode(random_bytes::<32>()?)).on_disk("making the home's secret");
+    Vault::new(&Secret(match (&engine.settings.secret_key, own) {
+        (Some(given), Ok(own)) => format!("{},{own}", given.0),
+        (Some(given), Err(_)) => given.0.clone(),
+        (None, own) => own?,
+    }))
 }
 
 fn home_secret(home: &Path, new: &str) -> std::io::Result<String> {

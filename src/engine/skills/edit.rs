@@ -125,7 +125,7 @@ pub async fn roll_back(engine: &Engine, user: UserId, name: &str, target: &str) 
         target.trim_start_matches('v') == version.version.to_string()
             || target.len() >= SHORTEST_COMMIT && version.commit.starts_with(target)
     };
-    let history = projection::project(engine, user, id).await?;
+    let history = projection::history(engine, user, id).await?;
     let version = history
         .iter()
         .find(is_named)

@@ -195,7 +195,7 @@ pub async fn source_atoms(engine: &Engine, user: UserId, name: &str, window: &Wi
 /// Oldest first. It names commits, so it also mends the repository.
 pub async fn history(engine: &Engine, user: UserId, name: &str) -> Result<Vec<Version>> {
     let skill = Skill::named(&mut engine.db.begin(user).await?, name).await?;
-    projection::project(engine, user, skill.id).await
+    projection::history(engine, user, skill.id).await
 }
 
 /// Without `to`: to the candidate, or else to main. Without `from`: from the parent of `to`.

@@ -91,7 +91,7 @@ async fn finish(engine: &Engine, mut tx: UserTx, id: SkillId) -> Result<Change> 
         Skill::load(&mut tx, id).await?.ok_or_else(|| Error::not_found("the skill is gone"))?;
     let user = tx.user();
     tx.commit().await?;
-    projection::project(engine, user, id).await?;
+    projection::let_lag(projection::project(engine, user, id).await);
     Ok(Change { name, state, version: version.unwrap_or(0), deleted })
 }
 

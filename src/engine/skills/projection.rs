@@ -50,19 +50,38 @@ pub(in crate::engine) struct Label {
     pub deleted_at: Option<DateTime<Utc>>,
 }
 
-/// Makes the repository right, whatever state it is in, and gives the versions with their commits.
-pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Vec<Version>> {
+/// Makes the repository right, whatever state it is in.
+pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<()> {
+    write(engine, user, skill).await?.1
+}
+
+/// The versions with their commits. It mends the repository on the way, if the disk allows.
+pub async fn history(engine: &Engine, user: UserId, skill: SkillId) -> Result<Vec<Version>> {
+    let (versions, written) = write(engine, user, skill).await?;
+    let_lag(written);
+    Ok(versions)
+}
+
+/// A change stands once the database has it, so its caller must not be told that it failed. Its job brings git along.
+pub(super) fn let_lag<T>(written: Result<T>) {
+    if let Err(error) = written {
+        tracing::warn!(%error, "a repository is behind the database");
+    }
+}
+
+/// Gives the versions, and how the disk took them.
+async fn write(engine: &Engine, user: UserId, skill: SkillId) -> Result<(Vec<Version>, Result<()>)> {
     // Reading under the lock keeps an older history from being written over a newer one.
     let mut tx = engine.db.begin(user).await?;
     tx.lock(Lock::Repositories).await?;
     let find = sqlx::query_as(sql!("skills/label")).bind(skill);
     let Some((name, main, label)): Option<(String, Option<i32>, Json<Label>)> = find.fetch_optional(&mut *tx).await?
     else {
-        return remove_strays(engine, &mut tx).await.map(|()| Vec::new());
+        return Ok((Vec::new(), remove_strays(engine, &mut tx).await));
     };
     let mut versions: Vec<Version> = sqlx::query_as(sql!("skills/history")).bind(skill).fetch_all(&mut *tx).await?;
     if versions.is_empty() {
-        return Ok(versions);
+        return Ok((versions, Ok(())));
     }
     let latest =
         |test: fn(&Version) -> bool| versions.iter().rfind(|version| test(version)).map(|version| version.version);
@@ -86,9 +105,10 @@ pub async fn project(engine: &Engine, user: UserId, skill: SkillId) -> Result<Ve
         tags: BTreeMap::new(),
         description: serde_json::to_string(&label).expect("a label serialises") + "\n",
     };
-    let commits = block_in_place(|| git::project(&folder(engine, user).join(format!("{name}.git")), &history))?;
+    let written = block_in_place(|| git::project(&folder(engine, user).join(format!("{name}.git")), &history));
+    let commits = written.clone().or_else(|_| git::commits(&history))?;
     versions.iter_mut().for_each(|version| version.commit = commits[&version.version].clone());
-    Ok(versions)
+    Ok((versions, written.map(drop)))
 }
 
 /// Gives the number of repositories.

@@ -70,7 +70,8 @@ pub async fn roll_back_all(engine: &Engine, user: UserId, target: &str) -> Resul
         roll_back(&mut tx, skill, then.get(&id).copied(), moment, &mut undone).await?;
     }
     tx.commit().await?;
-    projection::project_all(engine, user).await.map(|_| undone)
+    projection::let_lag(projection::project_all(engine, user).await);
+    Ok(undone)
 }
 
 async fn roll_back(

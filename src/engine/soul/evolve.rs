@@ -88,7 +88,7 @@ async fn recent_facets(sitting: &mut Sitting<'_>) -> Result<Vec<StoredFacet>> {
 }
 
 /// Each value that differs from the one that is served.
-async fn plan_profile(sitting: &mut Sitting<'_>) -> Result<Vec<SoulChange>> {
+pub(super) async fn plan_profile(sitting: &mut Sitting<'_>) -> Result<Vec<SoulChange>> {
     let facets = state::facets(&mut sitting.tx, None).await?;
     let (moves, soul) = (state::moves(&mut sitting.tx, &facets).await?, &sitting.soul);
     let change = |dimension: Dimension| {
@@ -232,7 +232,7 @@ pub(super) async fn finish<T>(engine: &Engine, sitting: Sitting<'_>, result: T) 
     projection::project(engine, user).await.map(|()| result)
 }
 
-async fn remake_profile(sitting: &mut Sitting<'_>, trigger: &str, changes: &[SoulChange]) -> Result<String> {
+pub(super) async fn remake_profile(sitting: &mut Sitting<'_>, trigger: &str, changes: &[SoulChange]) -> Result<String> {
     let (facets, values) = (recent_facets(sitting).await?, sitting.soul.servable(sitting.settings));
     let profile = synthesise(&values, &facets.iter().map(|stored| &stored.facet).collect_vec(), sitting.settings);
     let data = ProfileData { profile, values, approved: sitting.soul.synthesis.approved.clone() };

@@ -3,6 +3,7 @@
 pub mod arena;
 pub mod automatic;
 pub mod evolve;
+pub(super) mod forgetting;
 pub mod observe;
 pub mod projection;
 pub mod state;

@@ -143,7 +143,7 @@ impl<'a> Sitting<'a> {
         Self::within(engine.db.begin(user).await?, &engine.settings.soul).await
     }
 
-    async fn within(mut tx: UserTx, settings: &'a SoulSettings) -> Result<Self> {
+    pub async fn within(mut tx: UserTx, settings: &'a SoulSettings) -> Result<Self> {
         tx.lock(Lock::Soul).await?;
         let (user, soul) = load(&mut tx).await?;
         Ok(Self { tx, user, soul, settings })
@@ -177,7 +177,7 @@ impl<'a> Sitting<'a> {
         }
     }
 
-    async fn store(&mut self) -> Result<()> {
+    pub async fn store(&mut self) -> Result<()> {
         let (Soul { values, buffers, synthesis }, settings) = (&self.soul, self.settings);
         let limits = json!({"max_facets_per_day": settings.observe.max_facets_per_day, "max_passes_per_day": settings.evolve.max_passes_per_day});
         let (personality, emotion) = (values.matrix(false), values.matrix(true));
@@ -226,17 +226,4 @@ pub(in crate::engine) async fn served_profile(tx: &mut UserTx) -> Result<Option<
     let profile: Option<String> =
         sqlx::query_scalar("SELECT (SELECT synthesis ->> 'profile' FROM soul_states)").fetch_one(&mut **tx).await?;
     Ok(profile.as_deref().map(with_commitments))
-}
-
-/// Erases the facets of conversations, with their observations that still wait. Values that have moved stay.
-pub(in crate::engine) async fn forget(engine: &Engine, mut tx: UserTx, conversation_ids: &[&str]) -> Result<UserTx> {
-    tx.lock(Lock::Soul).await?;
-    let erase = sqlx::query_scalar("DELETE FROM agent_memories WHERE session_id = ANY($1) RETURNING id");
-    let erased: Vec<i64> = erase.bind(conversation_ids).fetch_all(&mut *tx).await?;
-    if erased.is_empty() {
-        return Ok(tx);
-    }
-    let mut sitting = Sitting::within(tx, &engine.settings.soul).await?;
-    erased.into_iter().for_each(|facet| drop(sitting.soul.withdraw(facet)));
-    sitting.store().await.map(|()| sitting.tx)
 }
