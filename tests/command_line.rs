@@ -82,3 +82,14 @@ fn sql_keeps_types_and_columns_and_cannot_write() {
     }
     assert_eq!(home.count("evolution_trajectories"), 1);
 }
+
+#[test]
+fn completions_work_in_bash_and_need_no_home() {
+    let home = Home::new();
+    let script = home.file("skillmill.bash", home.run(&["completions", "bash"]));
+    let ask =
+        "source $0; COMP_WORDS=(skillmill skills unf); COMP_CWORD=2; _skillmill skillmill unf skills; echo $COMPREPLY";
+    let answer = std::process::Command::new("bash").args(["-c", ask, &script]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&answer.stdout), "unfreeze\n");
+    assert!(home.run(&["completions", "zsh"]).starts_with("#compdef skillmill") && !home.path().exists());
+}

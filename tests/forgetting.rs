@@ -31,6 +31,25 @@ fn it_leaves_no_trace_in_any_version_even_of_a_frozen_skill_and_does_not_come_ba
 }
 
 #[test]
+fn a_line_in_its_words_goes_even_if_others_support_it() {
+    let home = Home::new();
+    let correcting = |number, folder: &str| {
+        deploy(
+            number,
+            &[
+                &format!("user: No, don't upload the old {folder} folder with the website."),
+                "assistant: It is left out.",
+            ],
+        )
+    };
+    let folders = ["marmalade", "gooseberry", "rhubarb"];
+    home.learn(&[0, 1, 2].map(|number| correcting(number, folders[number])));
+    let quoted = folders.iter().position(|folder| home.skill_text().contains(folder)).unwrap();
+    home.run(&["trajectories", "forget", &format!("deploy-{quoted}")]);
+    assert!(!home.everything_stored().contains(&folders[quoted][..7]) && home.skill_text().contains("make upload"));
+}
+
+#[test]
 fn a_skill_goes_with_its_last_conversation() {
     let home = Home::new();
     home.learn(&deploys(0..2, &[]));

@@ -1,13 +1,11 @@
 //! Reading the exports of chat services, as files and as the downloaded zip.
 
-use std::io::{Cursor, Write};
-
 use itertools::Itertools;
 use serde_json::{Value, json};
-use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::formats::{cause, only_conversation, outline, read_file};
 use crate::formats_logs::script;
+use crate::support::archive::zipped;
 
 fn said(object: &Value) -> Vec<String> {
     let conversation = only_conversation("a.json", object.to_string());
@@ -28,15 +26,6 @@ fn chatgpt(id: &str) -> Value {
         "d": node("c", "assistant", "all", "Found\u{E200}cite\u{E202}x\u{E201}", 4),
         "e": node("root", "user", "all", "Edited", 5),
     }})
-}
-
-fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in entries {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(content).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
 }
 
 #[test]

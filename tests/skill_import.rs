@@ -1,24 +1,13 @@
 //! Importing skills, and later versions of them.
 
-use std::io::{Cursor, Write};
-
 use serde_json::json;
-use zip::write::SimpleFileOptions;
 
+use crate::support::archive::zipped;
 use crate::support::home::git;
 use crate::support::played;
 use crate::support::worker::Platform;
 
 const BODY: &str = "\r\n# Title  \r\n\r\nFirst paragraph.\r\n\r\n---\r\n公众号\tlast";
-
-fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in entries {
-        zip.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
-        zip.write_all(bytes).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
-}
 
 #[test]
 fn skills_come_in_as_people_write_them_and_go_out_with_the_same_body() {
@@ -106,4 +95,27 @@ fn a_newer_upstream_version_keeps_the_experience_and_the_users_edit() {
     assert!(home.skill_text().starts_with(&text("Mine.", "Newer.")) && home.skill_text().contains("- No emoji."));
     assert_eq!(import("Theirs.", "Newer.")["overridden"], json!(["SKILL.md"]));
     assert!(home.skill_text().starts_with(&text("Theirs.", "Newer.")) && home.skill_text().contains("- No emoji."));
+}
+
+#[test]
+fn a_merge_loses_nothing_that_the_user_wrote() {
+    let platform = Platform::new("", played::analyst);
+    let home = &platform.home;
+    for name in ["notes", "minutes"] {
+        home.file(
+            &format!("in/{name}/SKILL.md"),
+            format!("# Title\n\nProse of {name}.\n\n## Steps\n\n1. A step of {name}.\n"),
+        );
+        home.file(&format!("in/{name}/guide.md"), format!("The guide to {name}."));
+        home.file(&format!("in/{name}/evolution.json"), json!({"custom_prompts": format!("Like {name}.")}).to_string());
+    }
+    home.run(&["skills", "import", home.beside("in").to_str().unwrap()]);
+    home.run(&["skills", "merge", "minutes", "notes"]);
+    let text = home.skill_text();
+    for kept in
+        ["Prose of notes.", "2. A step of minutes.\n\n## minutes\n\nProse of minutes.", "Like notes.\n\nLike minutes."]
+    {
+        assert!(text.contains(kept), "{text}");
+    }
+    assert_eq!(home.run(&["skills", "show", "notes", "minutes/guide.md"]), "The guide to minutes.\n");
 }

@@ -130,6 +130,17 @@ fn one_learn_of_a_history_gives_a_first_profile_and_forgetting_removes_a_facet()
     assert_eq!((home.count("insight_facets"), home.count("soul_states WHERE buffers -> 'directness' = '[]'")), (5, 1));
     assert!(home.fail(1, &["soul", "decline"]).contains("nothing waits"));
     assert_eq!(home.command(&["soul", "synthesize-profile"]).status().unwrap().code(), Some(1));
+
+    let moves = soul["moves"].as_array().unwrap().iter();
+    for quote in moves.flat_map(|moved| moved["quotes"].as_array().unwrap()).skip(1) {
+        assert!(home.json(&["soul"])["personality"]["directness"].as_f64() > Some(0.5));
+        home.run(&["trajectories", "forget", quote["session_id"].as_str().unwrap()]);
+    }
+    let soul = home.json(&["soul"]);
+    assert!(
+        soul["personality"]["directness"] == 0.5 && !soul["profile"].as_str().unwrap().contains("省去铺垫"),
+        "{soul}"
+    );
 }
 
 #[test]

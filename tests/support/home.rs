@@ -1,8 +1,10 @@
 //! A home folder of its own for each test, driven through the real binary.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use nix::libc;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -11,11 +13,15 @@ use super::model_service::ModelService;
 pub struct Home {
     folder: TempDir,
     pub variables: Vec<(&'static str, String)>,
+    /// Commands lose root's right to write everywhere.
+    pub obeys_permissions: bool,
+    /// The bytes of heap that a command may have.
+    pub memory_cap: Option<u64>,
 }
 
 impl Home {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
+        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new(), obeys_permissions: false, memory_cap: None }
     }
 
     pub fn with_model(service: &ModelService) -> Self {
@@ -68,7 +74,8 @@ impl Home {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_skillmill"));
+        let mut command = Command::new(binary());
+        restrict(&mut command, self.obeys_permissions, self.memory_cap);
         for (name, _) in
             std::env::vars().filter(|(name, _)| name.starts_with("SKILLMILL_") && !name.ends_with("_MIRROR"))
         {
@@ -145,6 +152,17 @@ impl Home {
             .collect()
     }
 
+    /// The text of each file and repository in the home, apart from the database's own.
+    pub fn every_file(&self) -> Vec<(PathBuf, String)> {
+        let entries =
+            walkdir::WalkDir::new(self.path()).into_iter().filter_entry(|entry| entry.file_name() != "postgres");
+        let text = |path: &Path| match path.extension().is_some_and(|ending| ending == "git") {
+            true => git(path, &["cat-file", "--batch-all-objects", "--batch"]),
+            false => String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned(),
+        };
+        entries.flatten().map(|entry| (entry.path().to_owned(), text(entry.path()))).collect()
+    }
+
     /// Every row of every table, and every object of every repository.
     pub fn everything_stored(&self) -> String {
         let dump = "SELECT query_to_xml(format('SELECT * FROM %I', tablename), false, false, '')::text \
@@ -160,6 +178,30 @@ impl Home {
             ])
             .collect()
     }
+}
+
+/// `TEST_BINARY` names another build to test, such as an installed one.
+fn binary() -> PathBuf {
+    std::env::var_os("TEST_BINARY").map_or(env!("CARGO_BIN_EXE_skillmill").into(), PathBuf::from)
+}
+
+fn restrict(command: &mut Command, obeys_permissions: bool, memory_cap: Option<u64>) {
+    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
+    let restrict = move || {
+        // SAFETY: both calls only narrow what the new process may do. Whoever is not root has no right to drop.
+        unsafe {
+            if obeys_permissions && libc::geteuid() == 0 {
+                nix::errno::Errno::result(libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0))?;
+            }
+            if let Some(bytes) = memory_cap {
+                let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+                nix::errno::Errno::result(libc::setrlimit(libc::RLIMIT_DATA, &limit))?;
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: the closure neither allocates nor locks.
+    unsafe { command.pre_exec(restrict) };
 }
 
 pub fn git(repository: &Path, arguments: &[&str]) -> String {

@@ -18,14 +18,21 @@ pub struct Platform {
     pub superuser: Superuser,
     pub home: Home,
     pub model: ModelService,
-    embedder: ModelService,
+    pub embedder: ModelService,
     config: String,
 }
 
 impl Platform {
     pub fn new(config: &str, model: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
-        let (model, embedder) =
-            (ModelService::start(model), ModelService::start(|request| played::embeddings(request, 256)));
+        Self::with_embedder(config, model, |request| played::embeddings(request, 256))
+    }
+
+    pub fn with_embedder(
+        config: &str,
+        model: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+        embedder: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        let (model, embedder) = (ModelService::start(model), ModelService::start(embedder));
         let mut home = Home::with_model(&model);
         home.use_embedder(&embedder);
         home.file("home/config.yaml", config);
@@ -79,12 +86,26 @@ pub struct Worker {
 
 impl Worker {
     pub fn start(home: &Home) -> Self {
+        Self::greeting(home, &["worker"]).0
+    }
+
+    /// One that also serves the API, with its address.
+    pub fn serve(home: &Home) -> (Self, String) {
+        let (server, greeting) = Self::greeting(home, &["--json", "serve", "--listen", "127.0.0.1:0"]);
+        (server, serde_json::from_str::<Value>(&greeting).unwrap()["url"].as_str().unwrap().to_owned())
+    }
+
+    fn greeting(home: &Home, arguments: &[&str]) -> (Self, String) {
         let log = home.file(&format!("{}.log", uuid::Uuid::new_v4()), "");
-        let mut process = home.command(&["worker"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
+        let mut process = home.command(arguments).stderr(File::create(&log).unwrap()).spawn().unwrap();
         let greeting = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let worker = Self { process, log };
-        assert!(greeting.is_some(), "{}", worker.log());
-        worker
+        let greeting = greeting.unwrap_or_else(|| panic!("{}", worker.log())).unwrap();
+        (worker, greeting)
+    }
+
+    pub fn assert_running(&mut self) {
+        assert_eq!(self.process.try_wait().unwrap(), None, "{}", self.log());
     }
 
     pub fn terminate(&self) {
