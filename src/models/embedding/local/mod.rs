@@ -1,6 +1,11 @@
 //! Runs a small multilingual model in this process.
 
+#[cfg(all(optimised_encoder, not(test)))]
+extern crate encoder;
+#[cfg(any(not(optimised_encoder), test))]
+mod encoder;
 mod tokenizer;
+mod weights;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,11 +14,12 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use reqwest::Url;
-use skillmill_encoder::{Encoder, MAX_TOKENS};
 use tokio::sync::{OnceCell, oneshot};
 use tokio::task::spawn_blocking;
 
+use self::encoder::{Encoder, MAX_TOKENS};
 use self::tokenizer::Tokenizer;
+use self::weights::{Weights, WordTable};
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::progress::SharedProgress;
 use crate::models::download::PinnedFile;
@@ -44,9 +50,25 @@ pub struct Local {
 
 pub struct Loaded {
     tokenizer: Arc<Tokenizer>,
-    encoder: Arc<Encoder>,
+    encoder: Arc<Model>,
     /// One thread for each core, shared by everyone who embeds.
     workers: ThreadPool,
+}
+
+struct Model {
+    words: WordTable,
+    encoder: Encoder,
+}
+
+impl Model {
+    fn load(path: &Path) -> std::io::Result<Self> {
+        let weights = Weights::open(path)?;
+        Ok(Self { encoder: Encoder::load(&|name| weights.tensor(name))?, words: weights.into_word_table()? })
+    }
+
+    fn encode(&self, texts: &[Vec<u32>]) -> std::io::Result<Vec<Vec<f32>>> {
+        Ok(self.encoder.encode(texts, self.words.rows(texts.iter().flatten().copied())?))
+    }
 }
 
 /// Texts as tokens, each with its places in the caller's list.
@@ -72,7 +94,7 @@ impl Local {
         let weights = WEIGHTS.fetch(&self.source, &self.folder, &*self.progress).await?;
         let (tokenizer, encoder) = tokio::try_join!(
             spawn_blocking(move || Tokenizer::load(&vocabulary)),
-            spawn_blocking(move || Encoder::load(&weights).context("reading the embedding model")),
+            spawn_blocking(move || Model::load(&weights).context("reading the embedding model")),
         )
         .context("loading the embedding model")?;
         let damaged = |error: Error| error.with_hint(format!("Delete {} to download it again.", self.folder.display()));

@@ -1,8 +1,8 @@
 //! Lets each token look at the others of its own text.
 
-use crate::kernels::LANES;
-use crate::pointwise::{exp, sum_of};
-use crate::{MAX_TOKENS, WIDTH};
+use super::kernels::LANES;
+use super::pointwise::{exp, sum_of};
+use super::{MAX_TOKENS, WIDTH};
 
 const HEADS: usize = 12;
 const HEAD_WIDTH: usize = WIDTH / HEADS;

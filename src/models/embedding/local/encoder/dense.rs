@@ -3,8 +3,8 @@
 //! Each row of either matrix is scaled to a length of 32,767. So no value overflows 16 bits, no product of two rows
 //! overflows 32 (Cauchy-Schwarz), and rounding costs a few parts in 10,000.
 
-use crate::kernels::{Kernel, LANES, Pair, Step, TILE_COLUMNS, TILE_ROWS};
-use crate::pointwise::{ROUNDER, sum_of};
+use super::kernels::{Kernel, LANES, Pair, Step, TILE_COLUMNS, TILE_ROWS};
+use super::pointwise::{ROUNDER, sum_of};
 
 pub struct Dense {
     /// For each [`LANES`] outputs, a step for each pair of inputs.
@@ -70,8 +70,8 @@ fn quantise(matrix: &[f32], width: usize, rows: usize) -> (Vec<Pair>, Vec<f32>) 
 
 #[cfg(test)]
 mod tests {
+    use super::super::kernels;
     use super::*;
-    use crate::kernels;
 
     #[test]
     fn every_kernel_gives_the_same_bits_close_to_the_exact_product() {

@@ -1,7 +1,7 @@
 //! Sums, normalisation and activations, in plain arithmetic that the compiler turns into vector instructions.
 
-use crate::WIDTH;
-use crate::kernels::LANES;
+use super::WIDTH;
+use super::kernels::LANES;
 
 /// Added to a number under 2^22, it leaves the nearest integer in the low bits.
 pub const ROUNDER: f32 = 12_582_912.0;

@@ -3,28 +3,29 @@
 //! A text gives the same bits in any batch and on any processor: the dense layers sum integers, and the rest is
 //! floating point in a fixed order. Whatever [`Encoder::forward`] calls is inlined, so that it is compiled once for
 //! each set of vector instructions.
+//!
+//! It uses the standard library alone, so that `build.rs` can optimise it for a debug build.
 
 mod attention;
 mod dense;
 mod kernels;
 mod pointwise;
-mod weights;
 
 use std::io::Result;
-use std::path::Path;
 
 use self::dense::Dense;
 use self::kernels::Kernel;
 use self::pointwise::{Norm, gelu};
-use self::weights::{Weights, WordTable};
 
 /// The length that the model was trained on, with the two markers around a text.
 pub const MAX_TOKENS: usize = 128;
 const LAYERS: usize = 12;
-const WIDTH: usize = 384;
+pub const WIDTH: usize = 384;
+
+/// Gives a tensor by its name.
+type Tensors<'a> = &'a dyn Fn(&str) -> Result<Vec<f32>>;
 
 pub struct Encoder {
-    words: WordTable,
     /// What each position adds to a word, with the single token type folded in.
     positions: Vec<f32>,
     norm: Norm,
@@ -41,22 +42,20 @@ struct Layer {
 }
 
 impl Encoder {
-    /// Reads a safetensors file.
-    pub fn load(path: &Path) -> Result<Self> {
-        let weights = Weights::open(path)?;
-        let token_type = weights.tensor("embeddings.token_type_embeddings.weight")?;
-        let positions = weights.tensor("embeddings.position_embeddings.weight")?;
+    pub fn load(tensor: Tensors) -> Result<Self> {
+        let token_type = tensor("embeddings.token_type_embeddings.weight")?;
+        let positions = tensor("embeddings.position_embeddings.weight")?;
         Ok(Self {
             positions: positions.iter().zip(token_type[..WIDTH].iter().cycle()).map(|(own, all)| own + all).collect(),
-            norm: weights.norm("embeddings.LayerNorm")?,
-            layers: (0..LAYERS).map(|index| Layer::load(&weights, index)).collect::<Result<_>>()?,
-            words: weights.into_word_table("embeddings.word_embeddings.weight")?,
+            norm: norm(tensor, "embeddings.LayerNorm")?,
+            layers: (0..LAYERS).map(|index| Layer::load(tensor, index)).collect::<Result<_>>()?,
         })
     }
 
     /// The mean of each text's token vectors. A text has from 1 to [`MAX_TOKENS`] tokens.
-    pub fn encode(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
-        let mut hidden = self.words.rows(texts.iter().flatten().copied())?;
+    ///
+    /// `hidden` has each token's row of the word table.
+    pub fn encode(&self, texts: &[Vec<u32>], mut hidden: Vec<f32>) -> Vec<Vec<f32>> {
         let lengths: Vec<usize> = texts.iter().map(Vec::len).collect();
         let positions = lengths.iter().flat_map(|length| &self.positions[..length * WIDTH]);
         hidden.iter_mut().zip(positions).for_each(|(value, position)| *value += position);
@@ -69,7 +68,7 @@ impl Encoder {
             }
             sum
         };
-        Ok(lengths.iter().map(mean).collect())
+        lengths.iter().map(mean).collect()
     }
 
     fn forward_natively(&self, hidden: &mut [f32], lengths: &[usize]) {
@@ -116,16 +115,32 @@ impl Encoder {
 }
 
 impl Layer {
-    fn load(weights: &Weights, index: usize) -> Result<Self> {
+    fn load(tensor: Tensors, index: usize) -> Result<Self> {
         let path = |name: &str| format!("encoder.layer.{index}.{name}");
         Ok(Self {
-            query_key_value: weights
-                .dense(&["query", "key", "value"].map(|part| path(&format!("attention.self.{part}"))))?,
-            attention_output: weights.dense(&[path("attention.output.dense")])?,
-            attention_norm: weights.norm(&path("attention.output.LayerNorm"))?,
-            expand: weights.dense(&[path("intermediate.dense")])?,
-            contract: weights.dense(&[path("output.dense")])?,
-            output_norm: weights.norm(&path("output.LayerNorm"))?,
+            query_key_value: dense(
+                tensor,
+                &["query", "key", "value"].map(|part| path(&format!("attention.self.{part}"))),
+            )?,
+            attention_output: dense(tensor, &[path("attention.output.dense")])?,
+            attention_norm: norm(tensor, &path("attention.output.LayerNorm"))?,
+            expand: dense(tensor, &[path("intermediate.dense")])?,
+            contract: dense(tensor, &[path("output.dense")])?,
+            output_norm: norm(tensor, &path("output.LayerNorm"))?,
         })
     }
+}
+
+/// One layer that gives the outputs of all the named ones, side by side.
+fn dense(tensor: Tensors, names: &[String]) -> Result<Dense> {
+    let (mut weights, mut biases) = (Vec::new(), Vec::new());
+    for name in names {
+        weights.extend(tensor(&format!("{name}.weight"))?);
+        biases.extend(tensor(&format!("{name}.bias"))?);
+    }
+    Ok(Dense::new(&weights, biases))
+}
+
+fn norm(tensor: Tensors, name: &str) -> Result<Norm> {
+    Ok(Norm { gains: tensor(&format!("{name}.weight"))?, biases: tensor(&format!("{name}.bias"))? })
 }

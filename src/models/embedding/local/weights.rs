@@ -9,9 +9,7 @@ use memmap2::Mmap;
 use safetensors::SafeTensors;
 use safetensors::tensor::Metadata;
 
-use crate::WIDTH;
-use crate::dense::Dense;
-use crate::pointwise::Norm;
+use super::encoder::WIDTH;
 
 pub struct Weights {
     file: File,
@@ -39,22 +37,8 @@ impl Weights {
         Ok(floats(&self.mapped[self.place(name)?]))
     }
 
-    /// One layer that gives the outputs of all the named ones, side by side.
-    pub fn dense(&self, names: &[String]) -> Result<Dense> {
-        let (mut weights, mut biases) = (Vec::new(), Vec::new());
-        for name in names {
-            weights.extend(self.tensor(&format!("{name}.weight"))?);
-            biases.extend(self.tensor(&format!("{name}.bias"))?);
-        }
-        Ok(Dense::new(&weights, biases))
-    }
-
-    pub fn norm(&self, name: &str) -> Result<Norm> {
-        Ok(Norm { gains: self.tensor(&format!("{name}.weight"))?, biases: self.tensor(&format!("{name}.bias"))? })
-    }
-
-    pub fn into_word_table(self, name: &str) -> Result<WordTable> {
-        Ok(WordTable { start: self.place(name)?.start, file: Mutex::new(self.file) })
+    pub fn into_word_table(self) -> Result<WordTable> {
+        Ok(WordTable { start: self.place("embeddings.word_embeddings.weight")?.start, file: Mutex::new(self.file) })
     }
 
     fn place(&self, name: &str) -> Result<std::ops::Range<usize>> {
