@@ -1,5 +1,5 @@
 # What the engine knows about how people talk to an assistant, in English and Chinese.
-# Nothing here is about a subject: subjects are learned from each user's own conversations.
+# Subjects are learned from each user's own conversations. Only `chores` names any, and it serves for titles alone.
 
 # Regular expressions, matched without regard to case. White space in them is ignored; write \s.
 cues:
@@ -78,7 +78,7 @@ cues:
   # A command with which any work is looked up or put on a branch.
   committing: \bgit\s(add|commit|push|pull|checkout|switch|restore|stash|log)\b
   # A subcommand that fetches something to look at.
-  fetching: \s(list|view|get|describe|logs?|status|outdated)\b
+  fetching: \s(list|view|get|describe|logs?|status|outdated|ps|top|inspect|events|show)\b
   # The words before a command that only say where or how to run it.
   runner: >-
     ^(\w+=\S*\s|(sudo|time|env|npx|bunx|uvx|timeout\s\d+\w?|(uv|poetry|pipenv|pdm|npm|pnpm|yarn|bun)\srun|(bundle|pnpm|npm|yarn)\s(exec|dlx)|python3?(\s-m)?|(ba)?sh)\s
@@ -123,6 +123,24 @@ choices:
   - [metric|celsius, imperial|fahrenheit]
   - [\bnpm, pnpm, yarn, \bbun\b]
 
+# What well-known commands are run for. It titles a chore whose requests do not agree on a name.
+chores:
+  open a PR: gh\spr\screate|glab\smr\screate
+  review a PR: gh\spr\s(diff|review)|glab\smr\sdiff
+  triage issues: (gh|glab)\sissue\s(edit|close|update)
+  fix failing CI: gh\srun\s(view|rerun)|glab\sci\s(trace|retry)
+  add a database migration: alembic\srevision|makemigrations|generate\smigration|(make|migration):(migration|generate)|migrate\s(add|create|dev|make|new)|migrations?\s(add|generate)
+  restore a database: pg_restore|mongorestore
+  back up a database: pg_dump|mysqldump|mongodump
+  cut a release: git\stag|gh\srelease\screate|(npm|pnpm|yarn|uv|poetry|cargo)\s(publish|version)|twine\supload|goreleaser
+  update dependencies: (npm|pnpm|yarn|bun|cargo|poetry|bundle|composer)\s(outdated|update|upgrade)|pip-compile
+  regenerate protobuf code: buf\sgenerate|protoc
+  update test snapshots: (test|jest)\s--update
+  update translations: i18n|xgettext|makemessages|lingui\sextract
+  backport a fix: git\scherry-pick
+  rebase a branch: git\srebase
+  bisect a regression: git\sbisect
+
 stop_words: >-
   a an the and or but if then so of to in on at by for with from as into about is are was were be been being am
   do does did doing have has had having i me my mine we us our you your yours he she it its they them their this
@@ -150,18 +168,21 @@ framing_words: >-
 
 # Verbs that name work. They turn "Updating the log" into "Update the log", and lead a skill's name.
 verbs: >-
-  add adjust analyse analyze answer apply arrange audit book build bump buy calculate call cancel change check
+  add adjust analyse analyze answer apply arrange audit backport book build bump buy calculate call cancel change check
   choose clean collect combine commit compare compile compute configure confirm convert copy count create cut
   debug dedupe delete deploy describe design diagnose download draft drop edit estimate explain export extract
   fetch file fill filter find fix format freeze generate group identify implement import improve include inspect install
   investigate keep list load measure merge migrate modify move normalise normalize open optimise optimize order
   organise organize outline parse pay pick plan play polish prepare print profile proofread publish push put query
-  read rebase rebuild record reduce refactor regenerate release remove rename renew rent repair repeat replace reply report
+  read rebase rebuild record reduce refactor refresh regenerate release reload remove rename renew rent repair repeat replace reply report
   reproduce request rerun reserve reset resolve restart restore return revert review revise rework rewrite roll rotate run save scan
   schedule search see send set share ship shorten show simplify sort split start stop strip submit summarise
   summarize switch sync tag test tidy tighten trace track transfer translate trim tune turn undo update upgrade upload use
   validate verify wait watch write
   写 找 查 改 分析 整理 总结 汇总 翻译 生成 修改 起草 安排 预订 推荐 查询 检查 优化 统计 修复 部署 发布 润色
+
+# Verbs that fit any change, and so do not tell one chore from another.
+light_verbs: add change edit modify set use run
 
 # Capitalised words that name a technology, a language or a weekday, never a customer.
 public_names: >-

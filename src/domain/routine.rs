@@ -68,10 +68,12 @@ impl Routine {
     /// One task. `weight` says how much a deed tells, and is `None` for one that the user has done only once.
     pub fn of<'a>(terms: impl Iterator<Item = &'a String>, weight: impl Fn(&str) -> Option<f32>) -> Self {
         let mut routine = Self { tasks: 1.0, ..Self::default() };
-        for name in terms.filter(|term| term.starts_with(MARK)) {
+        let deeds: Vec<&String> = terms.filter(|term| term.starts_with(MARK)).collect();
+        for &name in &deeds {
             routine.busy = 1.0;
-            // A new command may be the first sight of a chore. A new file is what any task changes.
-            let Some(weight) = weight(name).or(is_command(name).then_some(NEW_COMMAND)) else { continue };
+            // A new command may be the first sight of a chore. A new file is what any task changes, even if it is run.
+            let is_program = is_command(name) && !deeds.contains(&&file_deed(&name[MARK.len_utf8()..]));
+            let Some(weight) = weight(name).or(is_program.then_some(NEW_COMMAND)) else { continue };
             let is_common = (cues().checking.marks(name) || cues().committing.marks(name)) && !name.ends_with(UPDATING);
             let is_particular = is_command(name) && !is_common;
             let weight = if is_common { weight / 2.0 } else { weight };

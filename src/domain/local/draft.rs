@@ -85,7 +85,11 @@ pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
     // The change that comes before the checks is another one each time.
     steps.retain(|step| checks.is_none() || pattern!("[Rr]un `|运行").is_match(&step.text));
     let pitfalls = pitfalls(material, meanings, tongue);
-    let naming = topic.zip(triggers.first()).map(|(topic, example)| topic.naming(example, tongue));
+    let naming = topic.filter(|_| !triggers.is_empty()).map(|topic| {
+        let title = format!("{}{}", topic.title(), tongue.pick(".", "。"));
+        let plain = NewRule::new(RuleKind::Description, &title, Recurring::new(requests).evidence());
+        topic.naming(chore.described(&topic.title(), material.project, tongue).unwrap_or(plain), &triggers)
+    });
     let naming = naming.or(checks).filter(|_| is_worth_a_skill(material, steps.len() + pitfalls.len()));
 
     // Corrections come first, so that they are among the few changes that a later draft may make.

@@ -229,7 +229,7 @@ fn forbids(said: &Lesson, action: &Lesson) -> bool {
 fn drop_superseded(actions: &mut Vec<Lesson>, corrected: usize) {
     let identity = |lesson: &Lesson| match (&lesson.subject, lesson.kind) {
         (Some(Subject::Query(query)), _) => Some(head(query, 40).to_owned()),
-        (_, LessonKind::Command) => Some(shell::action(&lesson.text)),
+        (_, LessonKind::Command) if !shell::only_glances(&lesson.text) => Some(shell::action(&lesson.text)),
         _ => None,
     };
     let redone: Vec<String> =

@@ -12,7 +12,7 @@ use crate::domain::skill::RuleKind;
 use crate::domain::skill_document::slug;
 use crate::domain::text::language::{LANGUAGE, cues, plain_verb};
 use crate::domain::text::words::{Word, identifier_words, terms, words};
-use crate::domain::text::{Tongue, capitalised, is_han};
+use crate::domain::text::{capitalised, is_han};
 use crate::domain::vector::{Meanings, blend, dot};
 
 const CANDIDATES: usize = 12;
@@ -41,7 +41,9 @@ impl<'a> Vocabulary<'a> {
         let requests = atoms.iter().flat_map(|atom| atom.lessons_of(LessonKind::Request));
         let requests = requests.map(|request| (request.text.as_str(), words(&request.text))).collect_vec();
         let mut forms: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for word in atoms.iter().flat_map(|atom| &atom.lessons).flat_map(|lesson| words(&lesson.text)) {
+        let written = atoms.iter().flat_map(|atom| &atom.lessons).flat_map(|lesson| words(&lesson.text));
+        // The user's own form of a word counts double.
+        for word in written.chain(requests.iter().flat_map(|(_, said)| said.clone())) {
             forms.entry(word.term).or_default().push(word.form);
         }
         let rate = |(term, forms): (String, Vec<String>)| {
@@ -89,12 +91,27 @@ impl<'a> Vocabulary<'a> {
             .take(5)
             .map(|(word, _)| word.form.clone())
             .collect_vec();
-        let has_subject = |(_, said): &&(&str, Vec<Word>)| said.iter().any(|word| word.term == subject.term);
-        let asking = self.requests.iter().filter(has_subject).count();
+        let asking = self.asking(subject);
         let is_asked_for = asking > 1 && asking * 2 >= self.requests.len() && !cues().trouble.marks(&subject.form);
-        let command = chore.main_command().filter(|_| !is_asked_for);
-        let title = self.tool_title().or_else(|| Some(self.command_title(command?, subject, &keywords)));
-        let title = title.unwrap_or_else(|| self.request_title(subject, runner_up)).into_iter();
+        let asked = self.request_title(subject, runner_up);
+        // Two requests share a word by chance, unless they also agree on what is to be done with it.
+        let is_agreed =
+            |(verb, count): &(String, usize)| *verb == asked[0] && *count > 1 && !LANGUAGE.light_verbs.has(verb);
+        let is_common =
+            asking.max(runner_up.map_or(0, |word| self.asking(word))) > 2 && plain_verb(&asked[0]).is_some();
+        let is_named = is_asked_for && (is_common || verbs.values().any(is_agreed));
+        let by_deeds = || match chore.known_title() {
+            Some(title) => Some(title.split(' ').map(str::to_owned).collect()),
+            None if chore.only_looks() && self.is_repair() => {
+                let program = chore.main_command()?.split(' ').next()?;
+                Some(vec![
+                    "diagnose".into(),
+                    if is_asked_for { subject.form.clone() } else { format!("problems with {program}") },
+                ])
+            }
+            None => Some(self.command_title(chore, subject, &keywords)).filter(|title| !title.is_empty()),
+        };
+        let title = self.tool_title().or_else(|| by_deeds().filter(|_| !is_named)).unwrap_or(asked).into_iter();
         Some(Topic {
             title: title
                 .map(|word| if is_acronym(&self.requests, &word) { word.to_uppercase() } else { word })
@@ -104,13 +121,20 @@ impl<'a> Vocabulary<'a> {
         })
     }
 
-    /// Whether most requests report that something is wrong.
-    fn is_repair(&self) -> bool {
-        self.requests.iter().filter(|(text, _)| cues().trouble.marks(text)).count() * 2 > self.requests.len()
+    /// How many requests have the word.
+    fn asking(&self, wanted: &Word) -> usize {
+        self.requests.iter().filter(|(_, said)| said.iter().any(|word| word.term == wanted.term)).count()
     }
 
-    /// A verb and what the command works on: `gh pr create` gives "create gh pr".
-    fn command_title(&self, action: &str, subject: &Word, keywords: &[String]) -> Vec<String> {
+    /// Whether most requests report that something is wrong.
+    fn is_repair(&self) -> bool {
+        let reports = |text: &str| cues().trouble.marks(text) || text.starts_with("Why ");
+        self.requests.iter().filter(|(text, _)| reports(text)).count() * 2 > self.requests.len()
+    }
+
+    /// A verb and what the main command works on: `helm upgrade` gives "upgrade helm".
+    fn command_title(&self, chore: &Chore<'_>, subject: &Word, keywords: &[String]) -> Vec<String> {
+        let Some(action) = chore.main_command() else { return Vec::new() };
         let action =
             pattern!(r"^(pnpm|npm|yarn|bun|uv|poetry|cargo|make|just|rake|git) |\.\w+\b").replace_all(action, " ");
         let mut title = words(&action).into_iter().map(|word| word.form).collect_vec();
@@ -121,11 +145,15 @@ impl<'a> Vocabulary<'a> {
         if self.is_repair() {
             return ["fix".into(), "failing".into()].into_iter().chain(title).collect();
         }
+        if own_verb.is_some() && title.len() == 1 && is_thing && chore.changes_files() {
+            title.push("changes".into());
+        }
         title.extend((title.len() < 2 && is_thing && subject.form.is_ascii()).then(|| subject.form.clone()));
         let is_said = |form: &String| self.requests.iter().flat_map(|(_, said)| said).any(|word| word.form == *form);
         let said =
             || keywords.iter().find(|word| LANGUAGE.verbs.has(word) && is_said(word) && !title.contains(word)).cloned();
-        own_verb.or_else(said).or_else(|| self.verb(&title)).into_iter().chain(title).collect()
+        let verb = own_verb.or_else(said).or_else(|| self.verb(&title)).unwrap_or_else(|| "run".into());
+        [verb].into_iter().chain(title).collect()
     }
 
     /// A tool that most of these tasks call, and few others, was named for the task by whoever made it.
@@ -186,13 +214,30 @@ impl<'a> Vocabulary<'a> {
             None => runner_up
                 .into_iter()
                 .filter(|word| word.form.is_ascii() && !word.form.ends_with("ed"))
+                .filter(|word| plain_verb(&word.form).is_none() || plain_verb(&subject.form).is_some())
+                // "Turn this timeline into a postmortem" is about two things, and not a kind of one.
+                .filter(|word| !self.requests.iter().any(|(text, _)| text.contains(&format!("{} into ", word.form))))
                 .chain([subject])
                 .map(|word| word.form.clone())
                 .collect(),
         };
         let plain = (phrase.len() == 1 && subject.form.is_ascii() && plain_verb(&subject.form).is_none())
             .then(|| "handle".to_owned());
-        self.verb(&phrase).or(plain).into_iter().chain(phrase).collect()
+        let verb = self.verb(&phrase).or(plain);
+        let link = verb.as_ref().and_then(|verb| self.link(verb, &phrase[0]));
+        verb.into_iter().chain(link).chain(phrase).collect()
+    }
+
+    /// The small word that the requests mostly put before the object: "deploy to staging", "open a PR".
+    fn link(&self, verb: &str, object: &str) -> Option<String> {
+        let before = |(text, _): &(&str, Vec<Word>)| {
+            let text = text.to_lowercase();
+            let said = text.split(|character: char| !character.is_alphanumeric()).skip_while(|word| *word != verb);
+            said.tuple_windows().find(|(_, word)| *word == object).map(|(before, _)| before.to_owned())
+        };
+        let all = self.requests.iter().filter_map(before).collect_vec();
+        let is_usual = |link: &&str| all.iter().filter(|before| before == link).count() * 2 > all.len();
+        ["a", "an", "to", "with", "onto", "from", "for"].into_iter().find(is_usual).map(str::to_owned)
     }
 
     /// The verb that the requests use most.
@@ -244,11 +289,16 @@ impl Topic {
         terms(text).intersection(&own).count()
     }
 
-    /// `example` is the most typical request, in quotes.
-    pub fn naming(&self, example: &NewRule, tongue: Tongue) -> Naming {
-        let title = capitalised(&self.title.join(if self.title.concat().starts_with(is_han) { "" } else { " " }));
+    pub fn title(&self) -> String {
+        capitalised(&self.title.join(if self.title.concat().starts_with(is_han) { "" } else { " " }))
+    }
+
+    /// `triggers` are typical requests, in quotes.
+    pub fn naming(&self, description: NewRule, triggers: &[NewRule]) -> Naming {
         // Each Chinese word becomes one run of pinyin.
-        let name_of = |words: &[&String]| slug(&words.iter().map(|word| slug(word).replace('-', "")).join(" "));
+        let spelled = |word: &&String| if word.starts_with(is_han) { slug(word).replace('-', "") } else { slug(word) };
+        let is_article = |word: &String| matches!(word.as_str(), "a" | "an");
+        let name_of = |words: &[&String]| slug(&words.iter().map(spelled).filter(|word| !is_article(word)).join(" "));
         let extra =
             self.keywords.iter().filter(|word| !self.title.iter().any(|own| own.eq_ignore_ascii_case(word))).map(Some);
         let names = [None]
@@ -256,23 +306,11 @@ impl Topic {
             .chain(extra)
             .map(|extra| name_of(&self.title.iter().chain(extra).collect_vec()))
             .collect();
-        let request = pattern!("<[a-z]+>").replace_all(&example.text, "…");
-        let others = self.keywords.iter().filter(|word| !title.to_lowercase().contains(word.as_str())).collect_vec();
-        let description = match (tongue, others.len() > 1) {
-            (Tongue::English, true) => format!(
-                "{title}. Use when the user makes a request like {request} (related: {}).",
-                others.iter().join(", ")
-            ),
-            (Tongue::English, false) => format!("{title}. Use when the user makes a request like {request}"),
-            (Tongue::Chinese, true) => {
-                format!("{title}。当用户提出类似{request}的请求时使用（相关：{}）。", others.iter().join("、"))
-            }
-            (Tongue::Chinese, false) => format!("{title}。当用户提出类似{request}的请求时使用。"),
+        let example = |trigger: &NewRule| {
+            let request = pattern!("<[a-z]+>").replace_all(&trigger.text, "…");
+            NewRule::new(RuleKind::Description, &request, trigger.evidence.clone())
         };
-        Naming {
-            names,
-            title,
-            description: NewRule::new(RuleKind::Description, &description, example.evidence.clone()),
-        }
+        let examples = triggers.iter().map(example).unique_by(|example| example.text.clone()).collect();
+        Naming { names, title: self.title(), description, examples }
     }
 }

@@ -46,10 +46,13 @@ pub fn template(commands: &[&str]) -> String {
 
 /// Named after the words before it where they say what it is, and else after its looks.
 fn placeholder(before: &str, value: &str) -> String {
-    let option = pattern!(r"(?:^| )--([a-z]+-)*(title|body|branch|name|message|tag|label|limit|filter|version|since)$");
+    let option = pattern!(
+        r"(?:^| )--([a-z]+-)*(title|body|branch|name|message|tag|label|limit|filter|version|since|namespace|app|env|region|profile|author)$"
+    );
     let name = match option.captures(before) {
         Some(option) => option[2].to_owned(),
         None if pattern!(r"(checkout -b|switch -c| origin)$").is_match(before) => "branch".into(),
+        None if pattern!(r"(kubectl|helm|oc) -n$").is_match(before) => "namespace".into(),
         None if value.starts_with(['"', '\'']) && pattern!(r" -a?m$").is_match(before) => "message".into(),
         None if value.starts_with(['"', '\'']) => "text".into(),
         None if value.contains("://") => "url".into(),
@@ -57,6 +60,7 @@ fn placeholder(before: &str, value: &str) -> String {
         None => match pattern!(r"\.([a-z]{1,5})$").captures(value) {
             Some(extension) => format!("{}-file", &extension[1]),
             None if value.contains('/') => "path".into(),
+            None if pattern!(r"^[A-Za-z][\w<>-]*$").is_match(value) => "name".into(),
             None => "value".into(),
         },
     };

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod attachment;
+mod description;
 mod retraction;
 
 pub use adoption::adopt_own_text;
@@ -35,6 +36,8 @@ pub struct Naming {
     pub names: Vec<String>,
     pub title: String,
     pub description: NewRule,
+    /// Requests in quotes, which follow the description.
+    pub examples: Vec<NewRule>,
 }
 
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! Finds a rule in a version's files, takes it out, and keeps the stated preferences up to date.
 
-use super::set_body;
+use super::{description, set_body};
 use crate::domain::error::Result;
 use crate::domain::evolution::{Evolution, Lessons};
 use crate::domain::patch::Body;
@@ -10,7 +10,7 @@ use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 pub fn holds(files: &Files, rule: &Rule) -> bool {
     match rule.kind {
         RuleKind::Description => {
-            SkillDocument::parse(&files[SKILL_FILE]).is_ok_and(|document| document.description == rule.text)
+            SkillDocument::parse(&files[SKILL_FILE]).is_ok_and(|document| document.description.contains(&rule.text))
         }
         RuleKind::Preference => Evolution::of(files).is_ok_and(|evolution| evolution.preferences.contains(&rule.text)),
         _ => files
@@ -26,8 +26,7 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
     let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
     match rule.kind {
         RuleKind::Description => {
-            document.description =
-                format!("Use when the user's request is about: {}.", document.name.replace('-', " "));
+            document.description = description::without(&document.description, &rule.text, &document.name);
             files.insert(SKILL_FILE.into(), document.render());
         }
         RuleKind::Preference => with_preferences(files, &[&rule.text], &[])?,

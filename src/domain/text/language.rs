@@ -1,6 +1,6 @@
 //! The cues, word classes and example sentences in `seeds/language.yaml`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
@@ -16,10 +16,12 @@ pub static LANGUAGE: LazyLock<Language> = LazyLock::new(|| {
 pub struct Language {
     pub cues: Cues,
     pub choices: Vec<Vec<Cue>>,
+    pub chores: BTreeMap<String, Cue>,
     pub stop_words: WordSet,
     pub vague_words: WordSet,
     pub framing_words: WordSet,
     pub verbs: WordSet,
+    pub light_verbs: WordSet,
     pub public_names: WordSet,
     pub examples: Examples,
 }

@@ -144,7 +144,7 @@ fn naming(reply: &Reply, items: &[Item]) -> Option<Naming> {
             .pick(format!("{title}. Use for a request like \"{text}\""), format!("{title}。用于类似“{text}”的请求。"));
         NewRule::new(RuleKind::Description, &pattern!("<[a-z]+>").replace_all(&plain, "…"), evidence.clone())
     };
-    Some(Naming { names: vec![name], title, description })
+    Some(Naming { names: vec![name], title, description, examples: Vec::new() })
 }
 
 fn current_text(material: &Material<'_>) -> String {

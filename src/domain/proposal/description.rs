@@ -1,0 +1,54 @@
+//! A skill's description: what it does, then requests that it is for. Each part is a rule with evidence of its own,
+//! so that forgetting one conversation takes out only the part that it gave.
+
+use itertools::Itertools;
+
+use super::Naming;
+use crate::domain::text::Tongue;
+
+/// What comes before the first example, and between two.
+fn joints(tongue: Tongue) -> (&'static str, &'static str) {
+    tongue.pick((" Use for requests like ", " or "), ("适用于类似这样的请求：", "或"))
+}
+
+impl Naming {
+    pub fn full_description(&self) -> String {
+        let (lead, or) = joints(Tongue::of(&self.examples.iter().map(|example| &example.text).join(" ")));
+        let lead = if self.examples.is_empty() { "" } else { lead };
+        format!("{}{lead}{}", self.description.text, self.examples.iter().map(|example| &example.text).join(or))
+    }
+}
+
+/// The description of the skill `name` without one of its parts.
+pub(super) fn without(description: &str, part: &str, name: &str) -> String {
+    let as_example = [Tongue::English, Tongue::Chinese]
+        .map(joints)
+        .into_iter()
+        .flat_map(|(lead, or)| [format!("{or}{part}"), format!("{part}{or}"), format!("{lead}{part}")]);
+    match as_example.into_iter().find(|example| description.contains(example)) {
+        Some(example) => description.replacen(&example, "", 1),
+        None => {
+            description.replacen(part, &format!("Use when the user's request is about: {}.", name.replace('-', " ")), 1)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::proposal::NewRule;
+    use crate::domain::skill::RuleKind;
+
+    #[test]
+    fn the_parts_go_one_by_one_in_any_order() {
+        let parts = ["Ship it, with make.", "\"Ship\"", "\"Send it out\""];
+        let [description, first, second] = parts.map(|part| NewRule::new(RuleKind::Description, part, Vec::new()));
+        let naming = Naming { names: Vec::new(), title: String::new(), description, examples: vec![first, second] };
+        let whole = naming.full_description();
+        assert_eq!(without(&whole, parts[1], "ship"), "Ship it, with make. Use for requests like \"Send it out\"");
+        for order in parts.into_iter().permutations(3) {
+            let left = order.iter().fold(whole.clone(), |left, part| without(&left, part, "ship"));
+            assert_eq!(left, "Use when the user's request is about: ship.");
+        }
+    }
+}
