@@ -107,6 +107,14 @@ fn git_reads_the_versions_branches_and_modes() {
 }
 
 #[test]
+fn a_push_is_refused_as_it_would_be_lost() {
+    let (_folder, repository) = place();
+    project(&repository, &grown()).unwrap();
+    let push = Command::new("git").current_dir(&repository).args(["push", ".", "main:refs/heads/mine"]).output();
+    assert!(String::from_utf8_lossy(&push.unwrap().stderr).contains("remote rejected"));
+}
+
+#[test]
 fn commit_ids_never_change() {
     let (_folder, repository) = place();
     assert_eq!(project(&repository, &baby()).unwrap()[&1], "02c2229233803cfd7b53d378062bf61174e464d5");

@@ -148,6 +148,7 @@ fn requests() {
         [1_000_000, 1_000_001].map(|count| caller.send("POST", "/trajectory/submit", values(count)).status),
         [202, 413]
     );
+    assert_eq!(caller.send("POST", "/mcp", values(1_000_001)).status, 413);
     let arrays = format!(r#"{{"conversation_id": "c", "messages": [{}[]]}}"#, "[0],".repeat(499_000));
     assert_eq!(caller.send("POST", "/trajectory/submit", arrays).status, 422);
     assert_eq!(

@@ -97,8 +97,12 @@ impl Body {
     }
 
     fn section_at(&self, line: usize) -> Option<RuleKind> {
-        let line = self.lines[line].trim();
-        SECTIONS.iter().find(|(_, english, chinese)| line == *english || line == *chinese).map(|(kind, ..)| *kind)
+        let text = self.lines[line].trim();
+        let (kind, ..) = SECTIONS.iter().find(|(_, english, chinese)| text == *english || text == *chinese)?;
+        // A lesson may have such a heading, and the block is rewritten from its lessons.
+        let marker =
+            self.lines[..line].iter().map(|line| line.trim()).rfind(|line| [BEGIN_MARKER, END_MARKER].contains(line));
+        (marker != Some(BEGIN_MARKER)).then_some(*kind)
     }
 
     fn ends_section(&self, line: usize) -> bool {
@@ -172,6 +176,14 @@ mod tests {
     #[test]
     fn a_lone_dash_is_no_item() {
         assert_eq!(Body::new("-\n1.\r\n-").items().count(), 0);
+    }
+
+    #[test]
+    fn a_heading_inside_the_block_is_no_section() {
+        let block = format!("{BEGIN_MARKER}\n## Steps\n{END_MARKER}\n");
+        let mut body = Body::new(&block);
+        body.add(RuleKind::Step, "Build.", None, Tongue::English);
+        assert_eq!(body.text(), format!("## Steps\n\n1. Build.\n\n{block}"));
     }
 
     proptest! {

@@ -15,7 +15,8 @@ use super::{History, Revision, paths};
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::skill_document::{is_executable, to_bytes};
 
-const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n";
+/// It refuses pushes, since the next projection would drop them.
+const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[receive]\n\thideRefs = refs\n";
 const ENCODING: &str = "encoding a git object";
 
 #[derive(Default)]

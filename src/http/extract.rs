@@ -21,10 +21,12 @@ const MOST_VALUES: usize = 1_000_000;
 
 /// A JSON body. NULs and lone surrogates are treated as they are in files.
 pub struct Body<T>(pub T);
+/// A body within the limits.
+pub struct Bounded(pub Bytes);
 pub struct Path<T>(pub T);
 pub struct Query<T>(pub T);
 
-impl<T: DeserializeOwned> FromRequest<Api> for Body<T> {
+impl FromRequest<Api> for Bounded {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Api) -> Result<Self, Problem> {
@@ -46,6 +48,15 @@ impl<T: DeserializeOwned> FromRequest<Api> for Body<T> {
             let cause = format!("a body may have at most {MOST_VALUES} JSON values");
             return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
         }
+        Ok(Self(bytes))
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<Api> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, api: &Api) -> Result<Self, Problem> {
+        let Bounded(bytes) = Bounded::from_request(request, api).await?;
         serde_json::from_slice(&storable(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)))
             .map(Self)
             .map_err(|error| {

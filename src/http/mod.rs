@@ -31,6 +31,7 @@ use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use self::caller::Caller;
+pub use self::extract::Bounded;
 use self::problem::Problem;
 use crate::domain::settings::ServerSettings;
 use crate::engine::Engine;

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::Request;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use rmcp::ServiceExt;
@@ -16,7 +18,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use self::tools::Tools;
 use crate::domain::error::{Context, Result};
 use crate::engine::agents::backend::Backend;
-use crate::http::{Api, Caller};
+use crate::http::{Api, Bounded, Caller};
 
 /// Ends when the client does. `skills_root` holds the person's skills that are not in the library.
 pub async fn serve_stdio(backend: Backend, skills_root: PathBuf) -> Result<()> {
@@ -32,7 +34,7 @@ pub fn routes() -> Router<Api> {
 }
 
 /// Each request stands alone with its token, so any process can answer it, and no user can take over another's session.
-async fn answer(caller: Caller, request: Request) -> Response {
+async fn answer(caller: Caller, parts: Parts, Bounded(body): Bounded) -> Response {
     // The token is what keeps a web page out, so any host name will do.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -41,7 +43,7 @@ async fn answer(caller: Caller, request: Request) -> Response {
         .with_max_request_body_bytes(caller.engine.settings.server.max_body_bytes);
     let tools = Tools { backend: caller.backend(), skills_root: None };
     StreamableHttpService::new(move || Ok(tools.clone()), Arc::new(NeverSessionManager::default()), config)
-        .handle(request)
+        .handle(Request::from_parts(parts, Body::from(body)))
         .await
         .into_response()
 }
