@@ -1,6 +1,6 @@
 # The kinds of work that atoms and skills are filed under. The local analyst picks the nearest description.
-coding: Write, fix, test and release program code.
-data: Clean, query and analyse data, tables and figures.
+coding: Write, fix, test and release program code, or change its database schema.
+data: Clean or analyse a spreadsheet, a CSV file, sales figures or other data.
 writing: Write or edit an article, an email or a translation.
 reports: Prepare a status report, a review or meeting notes.
 research: Look up facts and explain how something works.
