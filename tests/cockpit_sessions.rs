@@ -53,6 +53,14 @@ fn a_link_works_once_and_gives_a_cookie_that_scripts_cannot_read() {
 }
 
 #[test]
+fn a_link_has_an_address_that_a_browser_can_open() {
+    let home = Home::new();
+    assert!(home.run(&["tokens", "link", "--listen", "0.0.0.0:81"]).starts_with("http://localhost:81/app/evolution/"));
+    home.file("home/config.yaml", "cockpit: {public_url: skills.example.com}\n");
+    assert!(home.fail(2, &["tokens", "link"]).contains("cockpit.public_url"));
+}
+
+#[test]
 fn a_session_ends_with_time_signing_out_its_token_or_its_user() {
     let home = Home::new();
     let server = Server::start(&home);

@@ -89,9 +89,11 @@ impl Users {
 }
 
 /// Whoever holds the database needs no token for it.
-pub(super) async fn operator_link(operator: &Operator, is_admin: bool, origin: &str) -> Result<SignInLink> {
+pub(super) async fn operator_link(operator: &Operator, is_admin: bool, server: SocketAddr) -> Result<SignInLink> {
+    // A browser cannot open the address that stands for all interfaces.
+    let host = if server.ip().is_unspecified() { format!("localhost:{}", server.port()) } else { server.to_string() };
     let user = operator.engine.db.user(operator.user_or_default()).await?;
-    sessions::create_link(&operator.engine, Grant { user, is_admin, token: None }, origin).await
+    sessions::create_link(&operator.engine, Grant { user, is_admin, token: None }, &format!("http://{host}")).await
 }
 
 impl Tokens {
@@ -101,8 +103,9 @@ impl Tokens {
                 .print(&access::create_token(engine, role, operator.user_or_default(), &label).await?, |new| {
                     new.token.clone()
                 }),
-            Self::Link { admin, listen } => output
-                .print(&operator_link(operator, admin, &format!("http://{listen}")).await?, |link| link.url.clone()),
+            Self::Link { admin, listen } => {
+                output.print(&operator_link(operator, admin, listen).await?, |link| link.url.clone())
+            }
             Self::SignOut => {
                 let user = engine.db.known_user(operator.user_or_default()).await?;
                 let ended = sessions::sign_out_everywhere(engine, user).await?;

@@ -62,13 +62,13 @@ impl Serve {
             return Err(Error::usage("listing providers needs SKILLMILL_SECRET_KEY, which encrypts users' keys")
                 .with_hint("Make one with: openssl rand -hex 32"));
         }
-        let (listener, origin) = listen(self.listen).await?;
+        let (listener, address) = listen(self.listen).await?;
         engine.prepare_embedder().await?;
         // With connections and embedding threads of their own, the workers never make a request queue behind them.
         let for_workers =
             Engine::open(&engine.settings, engine.home.clone(), settings::cache()?, Arc::new(Silent)).await?;
-        let (stop, url) = (self.running.begin()?, format!("{origin}{PREFIX}"));
-        let link = if self.no_link { None } else { Some(operator_link(operator, true, &origin).await?.url) };
+        let (stop, url) = (self.running.begin()?, format!("http://{address}{PREFIX}"));
+        let link = if self.no_link { None } else { Some(operator_link(operator, true, address).await?.url) };
         output.print(&json!({"url": url, "sign_in_url": link}), |_| {
             let invitation = link.as_ref().map(|link| {
                 format!(
@@ -90,7 +90,9 @@ impl Serve {
 impl Worker {
     pub(super) async fn run(self, Operator { engine, output, .. }: &Operator) -> Result<()> {
         let (listener, url) = match self.listen {
-            Some(address) => Some(listen(address).await?),
+            Some(address) => {
+                Some(listen(address).await.map(|(listener, bound)| (listener, format!("http://{bound}")))?)
+            }
             None => None,
         }
         .unzip();
@@ -105,10 +107,10 @@ impl Worker {
     }
 }
 
-async fn listen(address: SocketAddr) -> Result<(TcpListener, String)> {
+async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
     let listener = TcpListener::bind(address).await.context(format!("listening on {address}"))?;
-    let origin = format!("http://{}", listener.local_addr().context("finding the address")?);
-    Ok((listener, origin))
+    let bound = listener.local_addr().context("finding the address")?;
+    Ok((listener, bound))
 }
 
 impl Running {

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::db::sql;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::access::random_bytes;
@@ -50,11 +50,14 @@ fn digest(secret: &str) -> Vec<u8> {
 ///
 /// Its secret is in the fragment, so no proxy logs it and no link preview uses it up.
 pub async fn create_link(engine: &Engine, grant: Grant, origin: &str) -> Result<SignInLink> {
+    let origin = engine.settings.cockpit.public_url.as_deref().unwrap_or(origin).trim_end_matches('/');
+    if !origin.starts_with("http://") && !origin.starts_with("https://") {
+        return Err(Error::usage("set cockpit.public_url to an address such as https://skills.example.com"));
+    }
     let (secret, mut tx) = (new_secret()?, engine.db.begin_for_all_users().await?);
     let add = sqlx::query_scalar(sql!("cockpit/add_link")).bind(grant.user).bind(digest(&secret));
     let expires_at = add.bind(grant.is_admin).bind(grant.token).bind(LINK_MINUTES).fetch_one(&mut *tx).await?;
     tx.commit().await?;
-    let origin = engine.settings.cockpit.public_url.as_deref().unwrap_or(origin).trim_end_matches('/');
     Ok(SignInLink { url: format!("{origin}{PREFIX}/cockpit/#sign-in={secret}"), expires_at })
 }
 

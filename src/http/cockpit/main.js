@@ -44,7 +44,8 @@ async function start() {
   }
 }
 
-addEventListener("hashchange", () => (location.hash.startsWith(SIGN_IN) ? start() : navigate?.()));
+// A link may be another user's, so nothing that this page holds may outlive it.
+addEventListener("hashchange", () => (location.hash.startsWith(SIGN_IN) ? location.reload() : navigate?.()));
 addEventListener("session-ended", () => navigate && start());
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", start);
 await start();

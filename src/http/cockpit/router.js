@@ -63,6 +63,5 @@ export async function showPage(main, session, cause) {
 function markInMenu(name) {
   for (const link of document.querySelectorAll(".menu a")) {
     link.ariaCurrent = link.getAttribute("href") === `#/${name}` ? "page" : null;
-    if (link.ariaCurrent) link.parentElement?.scrollTo({ left: /** @type {HTMLElement} */ (link).offsetLeft - 120 });
   }
 }

@@ -29,18 +29,18 @@ export async function shareCard({ level, top_level, counts }, abilities) {
 function drawRadar(pen, abilities) {
   /** @param {number} index @param {number} score */
   const point = (index, score) => {
-    const [angle, reach] = [(2 * Math.PI * index) / abilities.length, (RADAR.radius * score) / 100];
+    const [angle, reach] = [(2 * Math.PI * index) / abilities.length, (RADAR.radius * (score + 25)) / 125];
     return [RADAR.x + reach * Math.sin(angle), RADAR.y - reach * Math.cos(angle)];
   };
   /** @param {number[]} scores */
   const shape = (scores) => new Path2D(`M${scores.map((score, index) => point(index, score)).join("L")}z`);
   Object.assign(pen, { strokeStyle: "#e3c9bc", lineWidth: 1.5, lineJoin: "round" });
-  for (const ring of [25, 50, 75, 100]) pen.stroke(shape(abilities.map(() => ring)));
+  for (const ring of [0, 25, 50, 75, 100]) pen.stroke(shape(abilities.map(() => ring)));
   const reached = shape(abilities.map(({ score }) => score));
   Object.assign(pen, { fillStyle: "#ee5d3c55", strokeStyle: "#ee5d3c", lineWidth: 4 }).fill(reached);
   pen.stroke(reached);
   for (const [index, { category }] of abilities.entries()) {
-    const [x, y] = point(index, 112);
+    const [x, y] = point(index, 115);
     const side = Math.abs(x - RADAR.x) < 1 ? "center" : x > RADAR.x ? "left" : "right";
     write(pen, categoryName(category), x, y - 9, font(19, 550), INK.text, side);
   }

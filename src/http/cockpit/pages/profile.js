@@ -36,10 +36,18 @@ function radar(abilities, half) {
     fillcolor: `${seriesColour(0)}33`,
     line: { color: seriesColour(0), width: 2.5 },
   };
+  // Zero lies off the centre, so that a few abilities still make a shape rather than spikes.
   const polar = {
     bgcolor: "transparent",
     gridshape: "linear",
-    radialaxis: { ...axis(), range: [0, 100], dtick: 25, showticklabels: false, showline: false, ticks: "" },
+    radialaxis: {
+      ...axis(),
+      range: [-25, 100],
+      tickvals: [0, 25, 50, 75, 100],
+      showticklabels: false,
+      showline: false,
+      ticks: "",
+    },
     angularaxis: { ...axis(), direction: "clockwise", ticks: "" },
   };
   const rows = abilities.map(({ category, score, counts }) => [
