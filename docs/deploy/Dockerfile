@@ -12,4 +12,4 @@ USER skillmill
 ENV SKILLMILL_HOME=/data XDG_CACHE_HOME=/cache SKILLMILL_LISTEN=0.0.0.0:8470
 EXPOSE 8470
 ENTRYPOINT ["skillmill"]
-CMD ["serve"]
+CMD ["serve", "--no-link"]

@@ -10,7 +10,7 @@ mod site;
 mod users;
 
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use itertools::{Itertools, repeat_n};
 
@@ -57,7 +57,7 @@ fn trial(size: &Size) {
                 Step::Deed(deed) => users.perform(deed),
                 Step::Fault(fault) => faults.send(fault).unwrap(),
             }
-            site.let_learning_catch_up(Duration::from_millis(300));
+            site.let_learning_catch_up(size.users / 2);
         }
         drop(faults);
         saboteur.join().unwrap()

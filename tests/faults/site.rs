@@ -1,7 +1,7 @@
 //! What is on trial: a database, a machine with the server and three workers, and a machine that is mostly off.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::services::{TIMEOUT_SECONDS, Weather};
 use crate::support::home::Home;
@@ -55,11 +55,10 @@ impl Site {
     }
 
     /// Users who outran the workers would leave all drafts and trials for the calm at the end.
-    pub fn let_learning_catch_up(&self, patience: Duration) {
-        let behind = "SELECT id::text FROM evolution_trajectories WHERE processed_at IS NULL AND reason IS NULL OFFSET 5 LIMIT 1";
-        let start = Instant::now();
-        while start.elapsed() < patience && self.platform.superuser.texts(behind).is_ok_and(|rows| !rows.is_empty()) {
-            std::thread::sleep(patience / 2);
+    pub fn let_learning_catch_up(&self, backlog: usize) {
+        let unread = "SELECT id::text FROM evolution_trajectories WHERE processed_at IS NULL AND reason IS NULL";
+        if self.platform.superuser.texts(unread).is_ok_and(|rows| rows.len() > backlog) {
+            std::thread::sleep(Duration::from_millis(250));
         }
     }
 
