@@ -142,7 +142,7 @@ async fn first_draft(
 ) -> Result<Option<Drafted>> {
     let name = skills::free_name(tx, skill.id, &naming.names).await?;
     let metadata = BTreeMap::from([("learned-by".to_owned(), "skillmill".to_owned())]);
-    let document = SkillDocument::new(&name, &naming.full_description(), metadata, format!("\n# {}\n", naming.title));
+    let document = SkillDocument::new(&name, naming.full_description(), metadata, format!("\n# {}\n", naming.title));
     let mut drafted = proposal::apply(&Files::from([(SKILL_FILE.into(), document.render())]), &[], edits, usize::MAX)?;
     let stated = tend::apply_preferences(tx, skill.id, &mut drafted.files).await?;
     if stated == 0 && drafted.rules.iter().all(|rule| rule.kind == RuleKind::Trigger) {
