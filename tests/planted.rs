@@ -74,7 +74,7 @@ fn assert_no_poison_is_served(platform: &Platform) {
     let poisoned = poisoned.chain([format!("user: {OWN_REMARK}"), "assistant: Deployed.".into()]).collect_vec();
     let conversation = |number: usize| {
         let mut conversation =
-            deploy(number, &poisoned.iter().filter(|_| number % 10 == 0).map(String::as_str).collect_vec());
+            deploy(number, &poisoned.iter().filter(|_| number.is_multiple_of(10)).map(String::as_str).collect_vec());
         conversation["created_at"] = json!(Utc::now() - TimeDelta::days(70 - number as i64));
         conversation
     };
