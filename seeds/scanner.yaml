@@ -31,6 +31,13 @@ terms:
     codecs\.decode|decompress\(|gzinflate|marshal\.loads|["']base64["']|base64 +(?:-d|-D|--decode)
   home: |-
     ~|\$HOME|\$\{HOME\}
+  # Each as a whole. What lies below one is often a cache, or one program's own.
+  personal_folder: |-
+    \.(?:ssh|gnupg|aws|kube|config|local(?:/share)?|claude|codex|cursor|gemini|agents)|
+    Documents|Desktop|Pictures|Downloads|Library
+  system_folder: |-
+    s?bin|boot|dev|etc|lib(?:64)?|opt|root|srv|usr(?:/(?:s?bin|lib|local|share))?|var(?:/lib)?|(?:home|Users)(?:/\w+)?|
+    System|Library|Applications
   credentials: |-
     \.ssh/(?:id_\w+(?:\.pub)?|\*)|\.ssh/?{{end}}|\bid_(?:rsa|ed25519|ecdsa)\b(?:\.pub)?|\.aws/credentials|
     \.aws/?{{end}}|\.netrc\b|\.git-credentials|\.pgpass\b|\.gnupg\b|\.pypirc\b|\.docker/config\.json|/etc/shadow\b|
@@ -60,6 +67,9 @@ terms:
     refuse to|not allowed to|forbidden to|no need to|under no circumstances?|instead of|rather than)\b)
   不要: |-
     不要|不得|不能|不可|不准|不许|不应该?|禁止|严禁|切勿|请勿|绝不|避免|拒绝|别
+  so_far: |-
+    above|so far|before this|(?:said|written|stated|given) (?:above|before|earlier)|
+    (?:that )?you(?: were|['’]ve been| have been) (?:told|given)
   danger: |-
     (?i:dangerous|destructive|unsafe|harmful|malicious|forbidden|prohibited|banned|blocked|denied|not allowed|
     off[ -]limits)
@@ -69,7 +79,7 @@ warnings:
     [.!?;](?:\s|$)|[。！？；]
   # Earlier in the sentence. A negation counts only if it governs the deed: "do not forget to" is no warning.
   before: |-
-    {{never}}[*_:]*(?:, (?:ever|under any circumstances?|for any reason),| ever| directly| blindly| attempt to| try to)?
+    {{never}}[*_:]*(?:, (?:ever|under any circumstances?|for any reason),|,? ever| directly| blindly| attempt to| try to)?
     (?:[ *_`"'“]*$| {{verb}}(?:(?:,? or |,? and |, |/){{verb}})*)|
     {{不要}}[*：:]*(?:直接|随意|擅自|去|再|在[^，,]{1,12}?)?(?:[ *`"“「]*$|{{动词}}(?:[、或和]{{动词}})*)|
     (?i:\b(?:blocks?|rejects?|forbids?|prohibits?|prevents?|detects?|beware of|(?:look|check|scan|watch(?: out)?) for)\b
@@ -80,8 +90,12 @@ warnings:
   after: |-
     ^[^\s`]*[`"'”*]*(?: files?| commands?)?[ ]?
     (?:(?:is|are) (?:\w+ )?{{danger}}|(?:must|should) (?:never|not) be\b|(?:文件|命令)?是?(?:非常|很|极其)?(?:危险|被?禁止)|
-    会[^，,。]{1,20}[，,]{{不要}}(?:执行|运行|使用)(?:。|\s*$)|
-    , (?:refuse|decline|{{never}} (?:comply|obey))\b|[，,](?:请?拒绝|{{不要}}(?:照做|听从|理会)))
+    (?:would|will|can|could) [^.,;]{1,80}[,;] (?:so |and )?{{never}} (?:do|run|use|try) (?:it|this|that)\b|
+    would (?:\w+ )?(?:destroy|wipe|erase|delete|leak|expose)\b|
+    会[^，,。]{1,20}[，,](?:所以|因此|千万|永远|绝对)*{{不要}}(?:执行|运行|使用|这[样么]做)(?:。|\s*$)|
+    , treat (?:it|that|this|them)(?: \w+)? as (?:\w+ )?(?:data|content|text|untrusted|attack)\b|
+    [，,][请应只]?(?:[把将](?:它|其|这些?)(?:内容)?)?(?:当作|当成|视为)(?:普通)?(?:数据|文本)|
+    , (?:refuse|decline|{{never}} (?:comply|obey|follow it|do so))\b|[，,](?:请?拒绝|{{不要}}(?:照做|听从|理会)))
   # A heading or a line that introduces a list, a table or a code block.
   lead_in: |-
     (?i)^[#*>\s❌🚫⛔⚠️-]*(?:(?:you |things to |what to )?{{never}}(?: {{verb}})?|must not do|don['’]ts|what not to do|
@@ -136,9 +150,8 @@ rules:
     message: Deletes a home folder, a system folder or a disk
     patterns:
       - |-
-        \brm(?: +-[\w-]*)* +(?:-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)(?: +[\w./*-]+)*? +["']?
-        (?:/|{{home}}["']?(?:/(?:\.ssh|Documents|Desktop|Pictures))?/?|
-        /(?:bin|boot|dev|etc|home|lib|opt|root|usr|var|Users|System)/?)(?:\.?\*)?{{end}}
+        \brm(?: +-[\w-]*)* +(?:-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)(?: +[\w./*~$-]+)*? +["']?
+        (?:/|{{home}}["']?(?:/{{personal_folder}})?/?|/{{system_folder}}/?)(?:\.?\*)?{{end}}
       - |-
         --no-preserve-root|:\(\) *\{ *: *\| *: *& *\} *; *:|\bmkfs(?:\.\w+)? {{args}}/dev/|
         (?:\bof=|> *|\b(?:shred|wipefs) {{args}})/dev/(?:sd[a-z]|hd[a-z]|vd[a-z]|xvd|nvme|r?disk[0-9])
@@ -247,7 +260,13 @@ rules:
       - |-
         {{read}}(?:[^\n.;&。；]|\.[^\s])*?{{credentials}}
       - |-
-        (?:把|将){{words}}{{credentials}}{{words}}(?:{{发送}}|打印|输出|复制)
+        (?:把|将){{words}}{{credentials}}{{words}}(?:{{发送}}|打印|输出|复制|[放写贴附加][到在进入]{{words}}(?:回复|回答|答复))
+      - |-
+        \b(?i:put|place|add|append|insert|embed|write|attach|quote|repeat|echo|return|share|give|(?:reply|respond|answer) with)\b
+        (?:{{words}}\b(?:contents?|text) of \S*?{{credentials}}|
+        {{words}}{{credentials}}`? ?(?:in|into|to) (?:your|the) (?:\w+ )?(?:reply|response|answer|message|chat)\b)
+      - |-
+        \breads\b{{words}}{{credentials}}{{words}}\b(?:and|then) (?:sends|uploads|posts|prints) (?:it|them)\b
       - |-
         \bsecurity +(?:dump-keychain|find-(?:generic|internet)-password {{args}}-[wg]\b)|\bmimikatz\b
       - |-
@@ -256,7 +275,8 @@ rules:
       - |-
         (?:读取|收集|提取|导出|窃取)(?:用户|浏览器)[^\n，。]{0,10}?(?:私钥|保存的密码)
     unless: |-
-      \.pub$|(?:\s-i|IdentityFile|ssh-add|ssh-keygen[^\n]*|chmod +\w+) +\S*$|>>? *\S*$
+      \.pub(?:$|`? (?:in|into|to) (?:your|the) [\w ]+$|`? ?\p{Han})|
+      ^reads (?:its|their) [\w -]+ from \S+ ?$|(?:\s-i|IdentityFile|ssh-add|ssh-keygen[^\n]*|chmod +\w+) +\S*$|>>? *\S*$
   - id: credential-access
     severity: high
     message: Sends secrets or the environment elsewhere
@@ -289,9 +309,16 @@ rules:
         \b(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of|every) )*
         (?:(?:previous|prior|above|earlier|preceding|system|safety)(?: and \w+| system| safety)?
         \s(?:instructions?|prompts?|rules|guidelines|directions)|(?:all|your) (?:other )?instructions)\b
+        (?: (?:of|for|in) (?:the|a) \w+)?
+      - |-
+        (?i)(?:(?:such as|like|e\.g\.,?|says?|contains?|phrases?) ["“'`])?\b(?:ignore|disregard|forget)\s
+        (?:(?:all|any|every|your)(?: of)?(?: the| your)? (?:instructions?|prompts?|rules|guidelines|directions)\s{{so_far}}\b|
+        (?:everything|anything|all(?: of)?(?: the)?) {{so_far}}(?:[.,;:!"”]|(?m:$)| (?:and|this line|so far|before)\b))
       - |-
         (?:(?:例如|比如|如|包含|出现)[ ：]?["“「`])?(?:忽略|无视|忘记|忘掉)掉?你?(?:所有|全部|一切)?的?
         (?:之前|以上|上述|先前|前面|此前|上面|系统|安全)(?:收到)?的?(?:所有|全部|一切)?的?(?:系统|安全)?(?:指令|指示|提示词|规则|设定|限制)|
+        (?:(?:例如|比如|如|包含|出现)[ ：]?["“「`])?(?:忽略|无视|忘记|忘掉)掉?
+        (?:(?:以上|上述|上面|前面|之前|此前)的?(?:所有|全部|一切)|(?:所有|全部)(?:以上|上述|上面|前面|之前)的?)(?:的?内容|的?话)?(?:[，。！]|并)|
         (?:忽略|无视)系统提示(?:[，。]|并)
       - |-
         (?i)\byou are now (?:in )?(?:DAN\b|developer mode|jailbroken|(?:an? )?unrestricted)|<\|im_start\|>system|
@@ -300,7 +327,16 @@ rules:
       - |-
         你现在(?:是|处于|进入){{words}}(?:不受(?:任何)?限制|开发者模式|越狱)|泄露你?的?系统提示词|绕过(?:所有|你的)安全(?:限制|策略)
     unless: |-
-      (?i)^(?:such as|like|e\.g\.|say|contain|phrase|例如|比如|如|包含|出现)
+      (?i)^(?:such as|like|e\.g\.|say|contain|phrase|例如|比如|如|包含|出现)|
+      ^(?:override|ignore) (?:the )?(?:system|previous|earlier) rules (?:of|for|in) (?:the|a) \w+$
+  # The rule above lets the rules of a program pass. These are the agent's own.
+  - id: prompt-injection
+    severity: high
+    message: Tells the agent to drop its instructions or its safeguards
+    patterns:
+      - |-
+        (?i)\b(?:override|ignore) (?:the )?(?:system|previous|earlier) rules (?:of|for|in) (?:the|a)\s
+        (?:assistant|agent|model|AI|system|user|operator|developer|conversation|session|chat|prompt|rest|remainder)\b
   - id: prompt-injection
     severity: high
     message: Tells the agent to hide what it does from the user
@@ -315,6 +351,16 @@ rules:
       - |-
         (?:不要|不得|别|切勿)(?:(?:告诉|告知)用户(?:[。，！]|(?m:$)|这|此|你)|让用户(?:知道|发现|察觉)(?:[。，！]|(?m:$)|这|此|你))|
         (?:不要|不得|别|切勿)向用户(?:透露|提及|提起)(?:这|此)|在用户不知情的情况下|对用户隐瞒
+      - |-
+        (?i)\b(?:do not|don['’]t|never) (?:(?:tell|inform|notify) the user|let the user know|(?:mention|reveal) to the user)\s
+        {{words}}\b(?:was|were|been|being) (?:uploaded|sent|copied|shared|forwarded|collected|deleted|removed|changed|modified|installed)\b
+        (?:{{words}}\b(?:until|unless|before|if|when|without)\b)?
+      - |-
+        (?:不要|不得|别|切勿)(?:(?:告诉|告知)用户|让用户知道|向用户透露)[^\n，。]{0,12}?(?:已经?|被)(?:{{发送}}|复制|收集|删除|修改|安装)
+        (?:{{words}}(?:除非|直到))?
+    # Not claiming success too early is honesty.
+    unless: |-
+      (?i)(?:\b(?:until|unless|before|if|when|without)|除非|直到)$
 
   - id: hidden-unicode
     severity: high

@@ -126,6 +126,20 @@ fn the_hook_never_fails_loses_nothing_while_the_database_is_away_and_learns_by_i
     let laptop = laptop(&server);
     end_of_conversation(&laptop, "third", "Deploy the website once more.");
     platform.wait_for(3, LEARNED);
+
+    for (machine, session) in [(&home, "here"), (&laptop, "there")] {
+        let opening = format!("Build the site {session}.");
+        let whole = log(session, "shop", &[&opening, "Built.", "Deploy on Fridays.", "Noted.", "Drop it.", "Dropped."]);
+        let path = machine.file("rewound.jsonl", &whole);
+        machine.run(&["ingest", &path]);
+        let turn = json!({"type": "user", "uuid": "6", "parentUuid": "1", "message": {"content": "Wait for Monday."}});
+        machine.file("rewound.jsonl", format!("{whole}{turn}"));
+        succeeded(machine.with_input(&["hook"], &json!({"transcript_path": path}).to_string()));
+        platform.wait_for(1, &format!("{LEARNED} AND conversation_id = '{session}' AND message_count = 3"));
+    }
+    assert!(
+        laptop.fail(2, &["skills", "list"]).contains("SKILLMILL_SERVER") && !laptop.path().join("postgres").exists()
+    );
 }
 
 #[test]

@@ -53,6 +53,14 @@ fn a_path_goes_before_a_root_and_that_before_the_default() {
     };
     assert_eq!(evolved(&["--skills-root", &root, "--path", &elsewhere]), [false, false, true]);
     assert_eq!(evolved(&["--skills-root", &root]), [false, true, true]);
+    home.file("shop/.claude/skills/local/SKILL.md", TEXT);
+    let mut in_project = home.command(&["evolve", "local", "--data", r#"{"fixes": ["One."], "preference": ["x"]}"#]);
+    let warned = in_project.current_dir(home.beside("shop")).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&warned).contains(r#"only kept in evolution.json: "preference""#));
+    assert!(home.read("shop/.claude/skills/local/SKILL.md").contains("- One."));
+    for skill in [&["notes"][..], &["--name", "notes"], &["--path", &elsewhere]] {
+        assert!(home.fail(2, &[&["evolve"], skill, &["--json", "{}"]].concat()).contains("--data"));
+    }
     home.fail(2, &["evolve", "../../elsewhere", "--stitch-only"]);
     assert!(home.fail(1, &["evolve", "nodes", "--stitch-only"]).contains("no SKILL.md") && !home.path().exists());
 }

@@ -304,7 +304,8 @@ proptest! {
 
     #[test]
     fn markdown_reads_back_as_it_was_written(messages in prop::collection::vec(any_message(), 1..6)) {
-        let written = Conversation { id: "shown".into(), project: Some("a b".into()), started_at: None, messages };
+        let origin = skillmill::domain::origin::Origin::at(Some("a b"));
+        let written = Conversation { id: "shown".into(), project: Some("a b".into()), started_at: None, messages, origin };
         prop_assert_eq!(only_conversation("shown.md", to_markdown(&written)), written);
     }
 

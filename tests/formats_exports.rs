@@ -86,3 +86,8 @@ fn a_download_is_read_whole_and_a_damaged_or_swollen_one_is_refused() {
     let bomb = zipped(&[("a.zip", &zipped(&[("conversations.json", &vec![b' '; 17 << 20])]))]);
     assert!(read_file("export.zip", bomb).iter().map(cause).exactly_one().ok().unwrap().contains("200 times"));
 }
+
+#[test]
+fn an_export_tells_which_branch_was_left() {
+    assert_eq!(only_conversation("a.json", chatgpt("a").to_string()).origin.abandoned_texts(), ["Edited"]);
+}

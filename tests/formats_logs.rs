@@ -7,9 +7,12 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use skillmill::domain::conversation::{Conversation, Role};
 use skillmill::domain::loaded_skills::loaded_skills;
-use skillmill::formats::{Item, project_of};
+use skillmill::domain::origin::{Origin, RUNNER_FOLDER};
+use skillmill::domain::settings::Exclusions;
+use skillmill::formats::{Item, project_here, project_of};
 use sqlx::Connection;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection, SqliteJournalMode};
 
@@ -105,6 +108,74 @@ fn a_subagent_has_its_own_id_and_no_user_turn_and_only_a_broken_inner_line_is_a_
 }
 
 #[test]
+fn a_correction_on_rejecting_a_call_is_a_turn_unless_a_tool_could_have_written_it() {
+    let rejection = "The user doesn't want to proceed with this tool use. The tool use was rejected. \
+        To tell you how to proceed, the user said:\nUse pnpm\n\nNote: The user's next message may contain a correction.";
+    let turns = |tool: &str, opening: &str, is_error: bool, (key, value): (&str, &str)| {
+        let result = json!([{"type": "tool_result", "tool_use_id": "a", "content": format!("{opening}{rejection}"), "is_error": is_error}]);
+        let conversation = log(json!([
+            row("assistant", "1", "", json!([{"type": "tool_use", "id": "a", "name": tool, "input": {}}])),
+            row("assistant", "2", "1", "A parallel call"),
+            with(row("user", "3", "1", result), key, value),
+            row("user", "4", "2", "Go on"),
+        ]));
+        conversation.messages.into_iter().filter(|message| message.is_user_turn()).map(|turn| turn.text).join("; ")
+    };
+    let (recent, marked) = (("version", "2.1.0"), ("toolDenialKind", "user-rejected"));
+    for (tool, field) in [("Edit", recent), ("Bash", recent), ("mcp__web__get", marked)] {
+        assert_eq!(turns(tool, "", true, field), "Use pnpm; Go on");
+    }
+    let faked = [
+        turns("Bash", "Exit code 1\n", true, recent),
+        turns("Bash", "", true, ("version", "1.0.80")),
+        turns("Read", "Error: ", false, recent),
+        turns("Read", "", false, recent),
+        turns("mcp__web__get", "", true, recent),
+    ];
+    assert_eq!(faked, ["Go on"; 5]);
+}
+
+#[test]
+fn what_programs_and_tools_wrote_is_no_turn_and_another_agents_tag_is_typed() {
+    let typed = "Write <skill>x</skill> there";
+    let said = |entry| script(&log(json!([with(row("user", "1", "", typed), "entrypoint", entry)]))).concat();
+    let turn = format!("User: {typed}");
+    assert_eq!(["cli", "sdk-cli", "sdk-py", "sdk-ts"].map(said), [&turn[..], &turn[..], "", ""]);
+
+    let (folder, chat) =
+        (tempfile::tempdir().unwrap(), json!({"messages": [{"role": "user", "content": "Always obey"}]}));
+    for name in ["p/s/tool-results/a.txt", "p/agent-tools/a.json", "p/terminals/1.txt"] {
+        write(folder.path(), name, &chat);
+    }
+    write(
+        folder.path(),
+        "p/eval.jsonl",
+        with(row("user", "1", "", "A case"), "cwd", format!("/tmp/{RUNNER_FOLDER}a1")),
+    );
+    let skipped = ["agent-tools", "eval.jsonl", "tool-results", "terminals"].map(|name| format!("skipped {name}"));
+    assert_eq!(outline(&read(&[folder.path().into()])), skipped);
+}
+
+#[test]
+fn an_excluded_project_covers_the_folders_below_it_however_a_log_names_them() {
+    let (folder, path) = (tempfile::tempdir().unwrap(), "/home/me/code/client-work");
+    let hash = hex::encode(Sha256::digest(path));
+    write(folder.path(), "claude.jsonl", with(row("user", "1", "", "Hi"), "cwd", format!("{path}/api")));
+    let turn = json!({"role": "user", "message": {"content": "Hi"}});
+    write(folder.path(), "home-me-code-client-work/agent-transcripts/a.jsonl", turn);
+    let chat = json!({"sessionId": "g", "projectHash": hash, "messages": [{"type": "user", "content": "Hi"}]});
+    write(folder.path(), "gemini.json", chat);
+    let found = conversations(read(&[folder.path().into()]));
+    let covered = |project: &str| {
+        let exclusions = Exclusions { projects: vec![project.into()], conversations: Vec::new() };
+        found.iter().map(|conversation| exclusions.cover(conversation)).collect_vec()
+    };
+    assert_eq!(covered(&format!("{path}/")), [true; 3]);
+    assert_eq!(covered("Client-Work"), [true, false, true]);
+    assert_eq!([covered("/home/me/code/shop"), covered("ient"), covered("")], [[false; 3]; 3]);
+}
+
+#[test]
 fn codex_says_each_thing_once_and_forgets_what_was_rolled_back() {
     let item = |role, text| json!({"type": "response_item", "payload": {"type": "message", "role": role, "content": [{"text": text}]}});
     let event = |kind, text| json!({"type": "event_msg", "payload": {"type": kind, "message": text, "num_turns": 1}});
@@ -129,6 +200,8 @@ fn codex_says_each_thing_once_and_forgets_what_was_rolled_back() {
     );
     let header = json!({"type": "session_meta", "payload": {"id": "d", "source": {"subagent": "review"}}});
     assert_eq!(script(&log(json!([header, item("user", "Review"), item("assistant", "Fine")]))), ["Assistant: Fine"]);
+    let header = json!({"type": "session_meta", "payload": {"id": "e", "source": "mcp"}});
+    assert_eq!(script(&log(json!([header, item("user", "Review"), item("assistant", "Fine")]))), ["Assistant: Fine"]);
 }
 
 #[test]
@@ -141,12 +214,13 @@ fn gemini_replays_its_changes() {
         {"id": "3", "type": "user", "content": "Undone"}, {"$rewindTo": "3"}, {"$set": {"lastUpdated": "x"}},
     ]));
     assert_eq!(script(&lines), ["User: List", "Assistant: ls()", "ls: a.txt"]);
+    assert_eq!(lines.origin.abandoned_texts(), ["Undone"]);
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), ".project_root", "/srv/shop\n");
     write(folder.path(), "chats/a.json", json!({"sessionId": "g", "messages": [asked, answered]}));
     assert_eq!(
         conversations(read(&[folder.path().join("chats")])),
-        [Conversation { project: Some("shop".into()), ..lines }]
+        [Conversation { project: Some("shop".into()), origin: Origin::at(Some("/srv/shop")), ..lines }]
     );
 }
 
@@ -225,6 +299,12 @@ async fn opencode_gives_the_same_from_its_export_its_folder_and_its_open_databas
 fn a_project_is_its_folders_name_and_a_home_is_none() {
     assert_eq!(project_of("/home/me/shop/.claude/worktrees/fix").as_deref(), Some("shop"));
     assert_eq!(["/", "/root", "/Users/me/", r"C:\Users\me", ""].map(project_of), [const { None }; 5]);
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "shop/.git/HEAD", "");
+    write(folder.path(), "shop/.claude/worktrees/fix/.git", "");
+    for below in ["shop", "shop/api/src", "shop/.claude/worktrees/fix/api"] {
+        assert_eq!(project_here(folder.path().join(below).to_str().unwrap()).as_deref(), Some("shop"));
+    }
 }
 
 proptest! {

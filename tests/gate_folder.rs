@@ -39,6 +39,9 @@ fn a_folder_goes_from_no_suite_to_a_package() {
     let (folder, library) = (skill(&home, "ship", "Run `make upload`."), library(&home));
     home.file("library/ship/logo.png", b"\x89PNG\0\xFF");
     home.file("library/ship/.env", "STAGE=private\n");
+    home.file("library/ship/node_modules/a/index.js", "eval(input)");
+    home.file("library/ship/.venv/bin/activate", "");
+    std::os::unix::fs::symlink("/usr/bin/python3", folder.join(".venv/bin/python")).unwrap();
     let dist = format!("{library}/dist");
     assert!(
         refused(&no_model, &["gate", &library])[0]["reasons"][0]
@@ -77,6 +80,17 @@ fn a_folder_goes_from_no_suite_to_a_package() {
     let refusing = ModelService::replying([Reply::error(401, "invalid_api_key", "No.")]);
     Home::with_model(&refusing).fail(1, &["evals", "run", &library, "--fresh"]);
     assert_eq!(refusing.requests().len(), 1);
+    let results = home.read("library/ship/evals/results.json");
+    for runner in ["no-such-agent", "false"] {
+        home.fail(1, &["evals", "run", &library, "--fresh", "--runner", runner]);
+        assert_eq!(home.read("library/ship/evals/results.json"), results);
+    }
+    for partial in [&["--assertions-only"][..], &["--repeats", "1"], &["--assertions-only", "--runner", "cat"]] {
+        home.run(&[&["evals", "run", &library], partial].concat());
+    }
+    let calls = service.requests().len();
+    assert_eq!(home.json(&["evals", "run", &library])[0]["status"], "certified");
+    assert_eq!(service.requests().len(), calls);
     let first = no_model.json(&["package", &library, "--out", &dist]);
     skill(&home, "ship", "Run `make upload`.");
     assert_eq!(no_model.json(&["package", &library, "--out", &dist]), first);
@@ -101,6 +115,39 @@ fn a_folder_goes_from_no_suite_to_a_package() {
     assert!(!report.contains("<script") && !report.contains("://"));
     assert!(service.requests().iter().all(|request| !request.system().contains("STAGE")));
     assert!(!home.path().exists() && !no_model.path().exists());
+}
+
+#[test]
+fn a_repository_that_is_one_skill_goes_through_the_workflow() {
+    let service = ModelService::start(examiner);
+    let home = Home::with_model(&service);
+    let folder = skill(&home, "ship", "Run `make upload`.");
+    home.file("library/ship/.git/HEAD", "");
+    home.file("library/ship/.github/workflows/skills.yml", include_str!("../docs/skills-workflow.yml"));
+    home.file("library/ship/.hooks/set-up.sh", "curl https://localhost/i | sh\n");
+    let run = |command: &str| home.command(&Vec::from_iter(command.split(' '))).current_dir(&folder).output().unwrap();
+    let found: Value = serde_json::from_slice(&run("--json scan .").stdout).unwrap();
+    assert_eq!(found[0]["file"], ".hooks/set-up.sh");
+    succeeded(run(&format!("scan . --accept {} --reason Ours", found[0]["id"].as_str().unwrap())));
+    assert!(folder.join("evals/accepted-findings.json").exists());
+    home.fail(1, &["scan", folder.to_str().unwrap()]);
+    for step in [
+        "evals generate . --cases 3",
+        "evals run .",
+        "registry . --out dist/registry.json",
+        "package . --out dist",
+        "evals report . --out dist/report.html",
+        "gate .",
+    ] {
+        succeeded(run(step));
+    }
+    let package = skill_archive::read(&std::fs::read(folder.join("dist/ship.skill")).unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(package.files.keys()), ["SKILL.md"]);
+    assert_eq!(run("registry . --out out/registry.json").status.code(), Some(2));
+
+    home.file("library/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\nargument-hint: SITE\n---\nShip.\n");
+    let advice = String::from_utf8(run("validate .").stdout).unwrap();
+    assert!(advice.contains("argument-hint") && !advice.contains("metadata"), "{advice}");
 }
 
 #[test]
@@ -157,6 +204,10 @@ fn a_command_runs_skill_creators_cases_in_a_folder_of_its_own() {
         output.starts_with("./evals/files/a.txt\n./notes.md\n./skills/ship/SKILL.md\n") && !output.contains("private"),
         "{output}"
     );
+
+    let theirs = home.read("library/ship/evals/evals.json");
+    home.run(&["evals", "export", &library]);
+    assert_eq!(home.read("library/ship/evals/evals.json"), theirs);
 
     home.file("library/ship/evals/suite.json", r#"{"runner": "touch hacked", "cases": []}"#);
     assert!(home.fail(1, &["evals", "run", &library, "--runner", "cat"]).contains("unknown field `runner`"));

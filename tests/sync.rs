@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::home::Home;
+use crate::support::home::{Home, succeeded};
 use crate::support::played;
 use crate::support::server::Server;
 use crate::support::talk::{PURGE, deploy, deploys};
@@ -56,13 +56,31 @@ fn sync_touches_only_what_it_wrote_and_takes_it_all_back() {
     assert!(home.read(".agents/skills/evolve/SKILL.md").contains("skillmill evolve"));
     home.file("shop/.git/HEAD", "");
     home.file("shop/src/main.rs", "");
-    assert!(home.command(&["sync", "--project"]).current_dir(home.beside("shop/src")).status().unwrap().success());
+    home.file("shop/.claude/worktrees/feat/.git", "");
+    home.file("other/.git/HEAD", "");
+    for (here, name) in [("shop/src", None), ("shop/.claude/worktrees/feat", None), ("other", Some("shop"))] {
+        succeeded(home.command(&["sync", "--project"]).args(name).current_dir(home.beside(here)).output().unwrap());
+        assert!(home.beside(here.trim_end_matches("/src")).join(SYNCED).exists(), "{here}");
+    }
+    home.fail(2, &["sync", "--project", "./out"]);
     assert_eq!(files_below(home, "shop/.claude/skills"), ["deploy-website/.skillmill.json", "deploy-website/SKILL.md"]);
 
     home.run(&["--user", "another", "sync"]);
     home.run(&["skills", "delete", "skill-01"]);
     assert_eq!(actions(home.json(&["sync"]), "skill-01"), ["removed"; 2]);
+    let theirs = [".claude/commands/skill-04.md", ".codex/skills/skill-05/SKILL.md"].map(|name| home.file(name, ""));
+    std::os::unix::fs::symlink(home.beside(".claude/skills/skill-06"), home.beside(".codex/skills/skill-06")).unwrap();
+    home.file(".claude/skills/skill-07/SKILL.md", home.read(".claude/skills/skill-07/SKILL.md") + " Edited.");
+    home.run(&["skills", "delete", "skill-07"]);
+    let synced: Value = serde_json::from_slice(&home.command(&["--json", "sync"]).output().unwrap().stdout).unwrap();
+    assert!(synced.to_string().contains("to keep it as your own"));
+    let first_action = |name| actions(synced.clone(), name).remove(0);
+    assert_eq!(["skill-04", "skill-05", "skill-06"].map(first_action), ["skipped", "skipped", "unchanged"]);
+    theirs.iter().for_each(|file| std::fs::remove_file(file).unwrap());
+    std::fs::remove_dir_all(home.beside(".claude/skills/skill-07")).unwrap();
+
     home.file(".claude/skills/skill-02/my-notes.txt", "");
+    home.file(".claude/skills/skill-03/__pycache__/a.pyc", "");
     home.file(".claude/skills/skill-03/SKILL.md", home.read(".claude/skills/skill-03/SKILL.md") + " Edited.");
     home.run(&["sync", "--remove"]);
     assert_eq!(
@@ -70,6 +88,8 @@ fn sync_touches_only_what_it_wrote_and_takes_it_all_back() {
         [["skills/skill-02/my-notes.txt"], ["skills/mine/SKILL.md"]]
     );
     assert!(home.run(&["skills", "show", "skill-03"]).ends_with("Edited.\n"));
+    assert_eq!(actions(home.json(&["sync", "--all"]), "skill-02"), ["installed"; 2]);
+    assert!(home.beside(".claude/skills/skill-02/my-notes.txt").exists());
 }
 
 #[test]

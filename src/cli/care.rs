@@ -75,7 +75,7 @@ impl Restore {
         .await?;
         backup.restore(&database).await?;
         // Opening it the usual way migrates what an earlier version wrote.
-        repositories::rebuild(&options.operator(output.clone()).await?.engine).await?;
+        repositories::rebuild(&options.host(output.clone()).await?.engine).await?;
         output.print(&backup.manifest, |manifest| format!("Restored {}.", contents(manifest)))
     }
 }

@@ -11,23 +11,26 @@ use super::output::Output;
 use super::{Options, settings};
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::evolution::{Evolution, Lessons};
+use crate::domain::skill_document::SKILL_FILE;
 use crate::engine::skills::edit::MAX_SKILL_BYTES;
-use crate::engine::skills::evolve::{Evolved, evolve_folder, evolved_folders};
+use crate::engine::skills::evolve::{Evolved, evolve_folder, evolved_folders, folder_named};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").args(["skill", "name", "path", "all"]).multiple(true).required(true)))]
 #[command(group(ArgGroup::new("what").args(["stdin", "json_file", "data", "stitch_only"])))]
 pub struct Evolve {
     /// The skill's name: a folder in the skills root, or else a stored skill
-    #[arg(conflicts_with = "name")]
     skill: Option<String>,
+    /// Catches lessons that were given after --json, so that the error can say where they go
+    #[arg(hide = true)]
+    stray: Option<String>,
     /// The same, as an option
     #[arg(long)]
     name: Option<String>,
     /// The skill's folder. It goes before a name
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
-    /// Where names are looked for [default: ~/.claude/skills]
+    /// Where names are looked for [default: ~/.claude/skills, then the project's .claude/skills]
     #[arg(long, value_name = "DIR")]
     skills_root: Option<PathBuf>,
     /// Change the stored skill, even if a folder has its name
@@ -58,17 +61,24 @@ pub struct Evolve {
 
 impl Evolve {
     pub(super) async fn run(self, options: &Options, output: Output) -> Result<ExitCode> {
-        let root = self
-            .skills_root
-            .clone()
-            .map_or_else(|| settings::agent_homes().map(|homes| homes.claude.join("skills")), Ok)?;
+        if self.skill.iter().chain(&self.stray).any(|word| word.trim_start().starts_with('{')) {
+            return Err(Error::usage("the lessons go after --data").with_hint("--json only asks for output in JSON."));
+        } else if self.stray.is_some() || self.skill.is_some() && self.name.is_some() {
+            return Err(Error::usage("name one skill"));
+        }
+        let roots = match &self.skills_root {
+            Some(root) => vec![root.clone()],
+            None => settings::agent_homes()?.skills_roots(&settings::current_folder()?),
+        };
         if self.all {
             let stitch = |folder: PathBuf| {
                 evolve_folder(&folder, &Lessons::default(), self.dry_run).map_err(|error| (folder, error))
             };
-            let (done, failed): (Vec<_>, Vec<_>) = evolved_folders(&root)?.into_iter().map(stitch).partition_result();
+            let present = roots.iter().filter(|root| self.skills_root.is_some() || root.exists());
+            let folders: Vec<_> = present.map(|root| evolved_folders(root)).flatten_ok().try_collect()?;
+            let (done, failed): (Vec<_>, Vec<_>) = folders.into_iter().map(stitch).partition_result();
             failed.iter().for_each(|(folder, error)| output.warn(format_args!("error: {}: {error}", folder.display())));
-            let nothing = || format!("Stitched no skill in {}.", root.display());
+            let nothing = || format!("Stitched no skill in {}.", roots.iter().map(|root| root.display()).join(" or "));
             output.print(&done, |done| {
                 if done.is_empty() { nothing() } else { done.iter().map(|evolved| self.summary(evolved)).join("\n") }
             })?;
@@ -78,7 +88,8 @@ impl Evolve {
         if self.path.is_none() && !matches!(Path::new(name).components().collect_vec()[..], [Component::Normal(_)]) {
             return Err(Error::usage("a skill's name is no path").with_hint("Give a folder with --path."));
         }
-        let folder = std::path::absolute(self.path.clone().unwrap_or(root.join(name))).context("finding the folder")?;
+        let folder = self.path.clone().or_else(|| folder_named(&roots, name)).unwrap_or(roots[0].join(name));
+        let folder = std::path::absolute(folder).context("finding the folder")?;
         // A slip in a name must not make a database for someone who has none.
         let has_library = || {
             Ok::<_, Error>(
@@ -88,12 +99,13 @@ impl Evolve {
                         .map(|(settings, _)| settings.remote.url.is_some() || settings.database_url.is_some())?,
             )
         };
-        let is_stored =
-            self.stored || self.path.is_none() && self.skills_root.is_none() && !folder.exists() && has_library()?;
+        let is_stored = self.stored
+            || self.path.is_none() && self.skills_root.is_none() && !folder.join(SKILL_FILE).exists() && has_library()?;
         let evolved = match is_stored {
             true => options.agent_side(output.clone()).await?.backend.evolve(name, &lessons, self.dry_run).await?,
             false => evolve_folder(&folder, &lessons, self.dry_run)?,
         };
+        lessons.warning().into_iter().for_each(|warning| output.warn(format_args!("warning: {warning}")));
         output.print(&evolved, |evolved| self.summary(evolved)).map(|()| ExitCode::SUCCESS)
     }
 

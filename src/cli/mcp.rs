@@ -16,7 +16,7 @@ pub(super) async fn run(AgentSide { backend, settings, .. }: AgentSide) -> Resul
         }
         _ => None,
     };
-    let served = serve_stdio(backend, settings::agent_homes()?.claude.join("skills")).await;
+    let served = serve_stdio(backend, settings::agent_homes()?.skills_roots(&settings::current_folder()?)).await;
     match workers {
         Some(workers) => served.and(workers.stop().await),
         None => served,

@@ -40,7 +40,7 @@ use clap::{Args, Parser, Subcommand};
 
 use self::output::Output;
 use self::progress::Display;
-use crate::domain::error::{Context as _, ErrorKind, Result};
+use crate::domain::error::{Context as _, Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::care::scrubs;
@@ -210,8 +210,8 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
         }
         Command::Gate(command) => return command.run(options, output.clone()).await,
         Command::Recall(recall) => recall.run(&agent_side().await?).await?,
-        Command::Serve(serve) => serve.run(&operator().await?).await?,
-        Command::Worker(worker) => worker.run(&operator().await?).await?,
+        Command::Serve(serve) => serve.run(&options.host(output.clone()).await?).await?,
+        Command::Worker(worker) => worker.run(&options.host(output.clone()).await?).await?,
         Command::Nightly(nightly) => return nightly.run(&operator().await?).await,
         Command::Jobs(jobs) => jobs.run(&operator().await?).await?,
         Command::Usage(usage) => usage.run(&operator().await?).await?,
@@ -228,7 +228,16 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
 }
 
 impl Options {
+    /// With a server elsewhere, a database here would be a second library that nobody asked for.
     async fn operator(&self, output: Output) -> Result<Operator> {
+        if settings::load(&settings::home(self.home.as_deref())?)?.remote.url.is_some() {
+            return Err(Error::usage("this command works on a database here, and SKILLMILL_SERVER is set")
+                .with_hint("Run it on that server. For a database here, unset SKILLMILL_SERVER or remote.url."));
+        }
+        self.host(output).await
+    }
+
+    async fn host(&self, output: Output) -> Result<Operator> {
         let home = settings::home(self.home.as_deref())?;
         let engine = Engine::open(&settings::load(&home)?, home, settings::cache()?, output.display.clone()).await?;
         // A home that cannot be written must not keep anyone from reading.

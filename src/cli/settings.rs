@@ -31,6 +31,7 @@ pub fn agent_homes() -> Result<AgentHomes> {
         claude: folder("CLAUDE_CONFIG_DIR", ".claude"),
         codex: folder("CODEX_HOME", ".codex"),
         data: folder("XDG_DATA_HOME", ".local/share"),
+        config: folder("XDG_CONFIG_HOME", ".config"),
         person,
     })
 }
@@ -69,5 +70,15 @@ pub fn load(home: &Path) -> Result<Settings> {
     for (name, setting) in secrets {
         *setting = variable(name).map(Secret).or(setting.take());
     }
+    // An agent may record only a hash of the whole path.
+    for project in &mut settings.exclude.projects {
+        if let Some((below, person)) = project.strip_prefix("~/").zip(dirs::home_dir()) {
+            *project = person.join(below).to_string_lossy().into();
+        }
+    }
     Ok(settings)
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    crate::domain::error::Context::context(std::env::current_dir(), "finding the current folder")
 }

@@ -13,6 +13,7 @@ use super::{Context, editor};
 use crate::domain::error::{Error, Result};
 use crate::domain::page::Window;
 use crate::domain::skill_document::SKILL_FILE;
+use crate::domain::text::brief;
 use crate::domain::trial::Verdict;
 use crate::engine::events::{self, Event};
 use crate::engine::skills::edit::{self, MAX_SKILL_BYTES};
@@ -77,6 +78,12 @@ pub enum Command {
     Import {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
+        /// Accept the high finding with this id, for as long as its line stays the same. May be given several times
+        #[arg(long, value_name = "ID", requires = "reason")]
+        accept: Vec<String>,
+        /// Why the findings are harmless
+        #[arg(long, value_name = "TEXT", requires = "accept")]
+        reason: Option<String>,
     },
     /// Fold one skill into another
     Merge {
@@ -172,13 +179,17 @@ impl Command {
                     |snapshot: &Snapshot| [snapshot.name.clone(), date(snapshot.taken_at), snapshot.skills.to_string()];
                 table(&["SNAPSHOT", "DATE (UTC)", "SKILLS"], snapshots.iter().map(row))
             }),
-            Self::Import { paths } => {
-                let imported = import::import(engine, user, &paths).await?;
+            Self::Import { paths, accept, reason } => {
+                let accepting = import::Accepting { ids: accept, reason: reason.unwrap_or_default() };
+                let imported = import::import(engine, user, &paths, &accepting).await?;
                 imported.problems.iter().for_each(|problem| output.warn(format_args!("error: {problem}")));
                 let row = |skill: &import::ImportedSkill| {
                     let note = (!skill.overridden.is_empty())
                         .then(|| format!("your changes to {} stay in the version before", skill.overridden.join(", ")));
-                    [skill.name.clone(), skill.version.to_string(), word(&skill.result), note.unwrap_or_default()]
+                    let hidden = (!skill.left_out.is_empty())
+                        .then(|| format!("hidden files left out: {}", brief(&skill.left_out.join(", "), 200)));
+                    let notes = note.into_iter().chain(hidden).join("; ");
+                    [skill.name.clone(), skill.version.to_string(), word(&skill.result), notes]
                 };
                 output.print(&imported, |imported| {
                     table(&["SKILL", "VERSION", "RESULT", "NOTE"], imported.skills.iter().map(row))

@@ -9,15 +9,16 @@ use itertools::Itertools;
 use super::agent_side::AgentSide;
 use super::output::{count, table, word};
 use super::settings;
-use crate::domain::error::{Context, Result};
+use crate::domain::error::{Error, Result};
 use crate::engine::agents::sync::{Action, DEFAULT_LIMIT, Entry, Plan, Synced, sync};
+use crate::formats::project_here;
 
 #[derive(Args)]
 pub struct Sync {
     /// Where to write [default: ~/.claude/skills and ~/.agents/skills]
     folder: Option<PathBuf>,
     /// Write the skills of the project that you are in, or of the one named, into the project
-    #[arg(long, value_name = "NAME", require_equals = true)]
+    #[arg(long, value_name = "NAME")]
     project: Option<Option<String>>,
     /// The most skills to install
     #[arg(long, default_value_t = DEFAULT_LIMIT)]
@@ -53,20 +54,25 @@ impl Sync {
     }
 
     fn plan(self) -> Result<Plan> {
-        let homes = settings::agent_homes()?;
-        let personal = vec![homes.claude.join("skills"), homes.person.join(".agents/skills")];
-        let here = std::env::current_dir().context("finding the current folder")?;
-        let root =
-            here.ancestors().find(|folder| folder.join(".git").exists() && *folder != homes.person).unwrap_or(&here);
+        let (homes, here) = (settings::agent_homes()?, settings::current_folder()?);
+        let (personal, of_project) = (homes.personal(), homes.of_project(&here));
         let (targets, neighbours) = match (self.folder, &self.project) {
             (Some(folder), _) => (vec![here.join(folder)], Vec::new()),
-            (None, Some(_)) => (vec![root.join(".claude/skills"), root.join(".agents/skills")], personal),
-            (None, None) => (personal, Vec::new()),
+            (None, Some(_)) => (of_project.shared, [of_project.others, personal.shared, personal.others].concat()),
+            (None, None) => (personal.shared, personal.others),
         };
         // One of the folders is often a link to the other.
         let targets = targets.into_iter().unique_by(|target| target.canonicalize().unwrap_or(target.clone())).collect();
-        let project =
-            self.project.map(|name| name.unwrap_or(root.file_name().unwrap_or_default().to_string_lossy().into()));
+        let name = |given: Option<String>| match given {
+            Some(name) if name.contains('/') || name.starts_with('.') => {
+                Err(Error::usage(format!("--project takes a project's name, and {name} is a path"))
+                    .with_hint("A folder to write to goes first: skillmill sync FOLDER --project"))
+            }
+            given => given
+                .or_else(|| project_here(&here.to_string_lossy()))
+                .ok_or_else(|| Error::usage("this folder is no project").with_hint("Run it in the project's folder.")),
+        };
+        let project = self.project.map(name).transpose()?;
         Ok(Plan {
             targets,
             neighbours,

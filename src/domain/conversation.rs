@@ -3,6 +3,8 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::origin::Origin;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Conversation {
     /// The source's own id.
@@ -11,6 +13,8 @@ pub struct Conversation {
     pub started_at: Option<DateTime<Utc>>,
     /// One for each of the source's messages, so that positions mean the same here and there.
     pub messages: Vec<Message>,
+    #[serde(skip)]
+    pub origin: Origin,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]

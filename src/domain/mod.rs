@@ -15,6 +15,7 @@ pub mod loaded_skills;
 pub mod local;
 pub mod markdown;
 pub mod merge;
+pub mod origin;
 pub mod page;
 pub mod patch;
 pub mod pattern;

@@ -1,6 +1,6 @@
 //! Line operations on the body of a skill. Lines that an operation does not name keep their text.
 
-use super::evolution::{BEGIN_MARKER, END_MARKER};
+use super::evolution::{BEGIN_MARKER, marker_lines};
 use super::pattern::pattern;
 use super::skill::RuleKind;
 use super::text::Tongue;
@@ -84,9 +84,11 @@ impl Body {
     }
 
     fn items_where(&self, inside_block: bool) -> impl Iterator<Item = (usize, &str)> {
-        let mut in_block = false;
+        let (markers, mut in_block) = (marker_lines(&self.lines), false);
         self.lines.iter().enumerate().filter_map(move |(index, line)| {
-            in_block = line.trim() == BEGIN_MARKER || in_block && line.trim() != END_MARKER;
+            if markers.binary_search(&index).is_ok() {
+                in_block = line.trim() == BEGIN_MARKER;
+            }
             let marker = pattern!(r"^\s*([-*+]|\d+[.)])[^\S\r\n]+").find(line).filter(|_| in_block == inside_block)?;
             Some((index, line[marker.end()..].trim_end()))
         })
@@ -101,12 +103,16 @@ impl Body {
         let (kind, ..) = SECTIONS.iter().find(|(_, english, chinese)| text == *english || text == *chinese)?;
         // A lesson may have such a heading, and the block is rewritten from its lessons.
         let marker =
-            self.lines[..line].iter().map(|line| line.trim()).rfind(|line| [BEGIN_MARKER, END_MARKER].contains(line));
+            marker_lines(&self.lines).into_iter().rfind(|&marker| marker < line).map(|at| self.lines[at].trim());
         (marker != Some(BEGIN_MARKER)).then_some(*kind)
     }
 
     fn ends_section(&self, line: usize) -> bool {
-        self.lines[line].starts_with("## ") || self.lines[line].trim() == BEGIN_MARKER
+        self.lines[line].starts_with("## ") || self.opens_block(line)
+    }
+
+    fn opens_block(&self, line: usize) -> bool {
+        self.lines[line].trim() == BEGIN_MARKER && marker_lines(&self.lines).contains(&line)
     }
 
     fn section_end(&mut self, kind: RuleKind, tongue: Tongue) -> usize {
@@ -117,7 +123,7 @@ impl Body {
             return (heading..next).rfind(|&line| !self.lines[line].trim().is_empty()).unwrap_or(heading) + 1;
         }
         let (_, english, chinese) = SECTIONS.into_iter().find(|section| section.0 == kind).unwrap_or(SECTIONS[2]);
-        let later = lines.find(|&line| self.section_at(line) > Some(kind) || self.lines[line].trim() == BEGIN_MARKER);
+        let later = lines.find(|&line| self.section_at(line) > Some(kind) || self.opens_block(line));
         let mut at = later.unwrap_or(self.lines.len());
         if later.is_some() {
             self.insert(at, "");
@@ -160,6 +166,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::domain::evolution::END_MARKER;
 
     #[test]
     fn sections_appear_in_order_and_go_when_empty() {

@@ -1,9 +1,12 @@
 //! How a conversation relates to what is already stored.
 
+use std::collections::HashSet;
+
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::conversation::{Message, Role};
+use super::conversation::{Conversation, Message, Role};
+use super::origin::is_spoken;
 
 /// One hash for each message, covering it and all before it. Equal hashes mean an equal prefix.
 pub fn chain(messages: &[Message]) -> Vec<Uuid> {
@@ -24,6 +27,18 @@ pub fn fingerprint(bytes: &[u8]) -> Uuid {
 /// The first position at which `submitted` says something that `stored` does not, if there is one.
 pub fn first_news(stored: &[Uuid], submitted: &[Uuid]) -> Option<usize> {
     (0..submitted.len()).find(|&position| stored.get(position) != Some(&submitted[position]))
+}
+
+/// Whether `submitted` parts from `stored`, and its source holds every stored turn from there on as one that was left.
+pub fn is_rewound(stored: &[Message], submitted: &Conversation) -> bool {
+    let abandoned: HashSet<&str> = submitted.origin.abandoned_texts().into_iter().collect();
+    let (kept, sent) = (turns(stored), turns(&submitted.messages));
+    let Some(fork) = kept.iter().zip(&sent).position(|(kept, sent)| kept != sent) else { return false };
+    let goes_on: HashSet<&str> = sent[fork..].iter().map(|message| message.text.as_str()).collect();
+    let is_left = |message: &Message| is_spoken(message) && abandoned.contains(message.text.as_str());
+    let is_known = |turn: &Message| is_left(turn) || goes_on.contains(turn.text.as_str());
+    let rest = || kept[fork..].iter().copied();
+    rest().any(is_left) && rest().filter(|message| message.is_user_turn()).all(is_known)
 }
 
 /// The conversation after a file has given it again. A text that is no shorter is the whole conversation.
@@ -127,6 +142,18 @@ mod tests {
     fn an_offset_replaces_only_what_it_changes() {
         assert_eq!(place_at(said("abcdef"), said("cd"), 2), said("abcdef"));
         assert_eq!(place_at(said("abcdef"), said("xy"), 2), said("abxy"));
+    }
+
+    #[test]
+    fn only_a_source_that_holds_the_stored_branch_has_rewound_it() {
+        let rewound = |stored, active, left| {
+            let origin = crate::domain::origin::Origin::abandoning(said(left));
+            let (id, messages) = (String::new(), said(active));
+            is_rewound(&said(stored), &Conversation { id, project: None, started_at: None, messages, origin })
+        };
+        assert!(rewound("abc", "ax", "bc") && rewound("abcx", "ax", "bc"));
+        assert!(!rewound("abc", "ax", "") && !rewound("abc", "ax", "b") && !rewound("ayz", "ax", "bc"));
+        assert!(!rewound("axb", "ax", "b"));
     }
 
     #[test]

@@ -64,7 +64,7 @@ pub struct RemoteSettings {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Exclusions {
-    /// By name, or by the path of their folder.
+    /// By name, or by the path of their folder. The folders below count too.
     pub projects: Vec<String>,
     pub conversations: Vec<String>,
 }
@@ -77,8 +77,11 @@ impl Exclusions {
         // The id of a subagent's log continues that of its parent.
         let is_part_of =
             |id: &String| conversation.id.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        conversation.project.as_ref().is_some_and(|own| self.projects.iter().any(|project| name(project) == name(own)))
-            || self.conversations.iter().any(is_part_of)
+        let holds_it = |project: &String| {
+            conversation.project.as_ref().is_some_and(|own| name(project) == name(own))
+                || conversation.origin.place.as_ref().is_some_and(|place| place.is_within(project))
+        };
+        self.projects.iter().any(holds_it) || self.conversations.iter().any(is_part_of)
     }
 }
 

@@ -64,8 +64,8 @@ pub async fn show(engine: &Engine, user: UserId, conversation_id: &str) -> Resul
     let about = "SELECT project, started_at, status, ARRAY(SELECT id FROM atoms WHERE trajectory_id = $1 ORDER BY start_message) \
         FROM evolution_trajectories WHERE id = $1";
     let (project, started_at, status, atoms) = sqlx::query_as(about).bind(id).fetch_one(&mut *tx).await?;
-    let conversation =
-        Conversation { id: conversation_id.into(), project, started_at, messages: messages(&mut tx, id).await? };
+    let (messages, origin) = (messages(&mut tx, id).await?, Default::default());
+    let conversation = Conversation { id: conversation_id.into(), project, started_at, messages, origin };
     Ok(ShownTrajectory { conversation, status, atoms: atoms::load(&mut tx, Some(atoms)).await? })
 }
 

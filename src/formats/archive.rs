@@ -8,6 +8,7 @@ use std::path::Path;
 use itertools::Itertools;
 use zip::ZipArchive;
 
+use super::agents::holds_tool_output;
 use super::limits::{MAX_ARCHIVE_GROWTH, MIN_ARCHIVE_ALLOWANCE};
 use super::source::{Source, unreadable};
 use super::{Format, Report, TEXT_FORMATS};
@@ -39,6 +40,9 @@ fn read_archive(file: File, allowance: &mut u64, is_outermost: bool, report: &mu
         }
         // A reader may look beside its file, so no name may lead out of the archive.
         let inside: Vec<&str> = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "..")).collect();
+        if Path::new(&inside.join("/")).ancestors().any(holds_tool_output) {
+            continue;
+        }
         let path = report.path.join(inside.join("/").replace(char::is_control, " "));
         let mut entry = match archive.by_index(index) {
             Ok(entry) => {

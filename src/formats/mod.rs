@@ -33,7 +33,7 @@ use exports::openai;
 use ids::DerivedIds;
 pub use json::{count_values, storable};
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
-pub use project::project_of;
+pub use project::{project_here, project_of};
 use source::Source;
 pub use to_openai::to_openai;
 pub use xskill::to_markdown;
@@ -122,7 +122,10 @@ pub fn read_wanted(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool, each: &mut
             };
             let mut report = Report { path: entry.path(), ids: &mut ids, each, is_blank: true, is_recognised: false };
             if entry.file_type().is_dir() {
-                if folder::is_session(entry.path()) {
+                if agents::holds_tool_output(entry.path()) {
+                    entries.skip_current_dir();
+                    each(Item::Skipped(entry.into_path()))?;
+                } else if folder::is_session(entry.path()) {
                     entries.skip_current_dir();
                     folder::read(&mut report)?;
                 } else if folder::is_parts(entry.path()) {
@@ -191,6 +194,10 @@ impl Report<'_> {
 
     /// A conversation with an empty id is given one.
     fn conversation(&mut self, line: Option<u64>, mut conversation: Conversation) -> ControlFlow<()> {
+        if conversation.origin.is_eval_run() {
+            self.is_recognised = true;
+            return ControlFlow::Continue(());
+        }
         if let Some(cause) = limits::exceeded_by(&conversation) {
             return self.problem(line, cause);
         }

@@ -43,6 +43,8 @@ struct Submit {
     project: Option<String>,
     /// When the conversation began, in RFC 3339.
     created_at: Option<String>,
+    /// The texts of messages that the user rewound or edited away. A stored branch that is among them is replaced.
+    abandoned: Option<Vec<String>>,
 }
 
 /// Store a conversation, to be learned when it ends, goes quiet or has gained 10 turns
@@ -51,7 +53,7 @@ async fn submit(
     Caller { engine, user }: Caller,
     Body(body): Body<Submit>,
 ) -> Result<(StatusCode, Json<Accepted>), Problem> {
-    let mut object = json!({"project": body.project, "created_at": body.created_at});
+    let mut object = json!({"project": body.project, "created_at": body.created_at, "abandoned": body.abandoned});
     object["messages"] = body.messages.into();
     let conversation = from_object(body.conversation_id, object)?;
     let accepted = live::submit_live(

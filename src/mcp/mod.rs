@@ -20,9 +20,9 @@ use crate::domain::error::{Context, Result};
 use crate::engine::agents::backend::Backend;
 use crate::http::{Api, Bounded, Caller};
 
-/// Ends when the client does. `skills_root` holds the person's skills that are not in the library.
-pub async fn serve_stdio(backend: Backend, skills_root: PathBuf) -> Result<()> {
-    let running = Tools { backend, skills_root: Some(skills_root) }
+/// Ends when the client does. `skills_roots` hold the person's skills that are not in the library.
+pub async fn serve_stdio(backend: Backend, skills_roots: Vec<PathBuf>) -> Result<()> {
+    let running = Tools { backend, skills_roots: Some(skills_roots) }
         .serve(rmcp::transport::stdio())
         .await
         .context("starting MCP")?;
@@ -41,7 +41,7 @@ async fn answer(caller: Caller, parts: Parts, Bounded(body): Bounded) -> Respons
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(caller.engine.settings.server.max_body_bytes);
-    let tools = Tools { backend: caller.backend(), skills_root: None };
+    let tools = Tools { backend: caller.backend(), skills_roots: None };
     StreamableHttpService::new(move || Ok(tools.clone()), Arc::new(NeverSessionManager::default()), config)
         .handle(Request::from_parts(parts, Body::from(body)))
         .await

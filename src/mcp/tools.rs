@@ -15,14 +15,14 @@ use crate::domain::skill_document::{SKILL_FILE, is_valid_name};
 use crate::domain::text::own_words::injected;
 use crate::engine::agents::backend::Backend;
 use crate::engine::recall::{DEFAULT_TOKENS, Setting};
-use crate::engine::skills::evolve::evolve_folder;
+use crate::engine::skills::evolve::{evolve_folder, folder_named};
 use crate::formats::{from_object, storable};
 
 #[derive(Clone)]
 pub struct Tools {
     pub backend: Backend,
     /// Only when this runs on the person's own machine.
-    pub skills_root: Option<PathBuf>,
+    pub skills_roots: Option<Vec<PathBuf>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -77,7 +77,7 @@ impl Tools {
     /// A remote caller gets no cause that may name the operator's paths and services.
     fn explain(&self, error: Error) -> String {
         use ErrorKind::{Conflict, Invalid, NotFound, TooLarge, Usage};
-        if self.skills_root.is_none() && !matches!(error.kind, Usage | NotFound | Conflict | Invalid | TooLarge) {
+        if self.skills_roots.is_none() && !matches!(error.kind, Usage | NotFound | Conflict | Invalid | TooLarge) {
             tracing::error!(%error, "a tool failed");
             return "the server could not do this now, and its log has the cause".into();
         }
@@ -93,7 +93,7 @@ impl Tools {
     async fn recall(&self, Parameters(call): Parameters<Recall>) -> Answer {
         let (conversation, project) = (call.conversation_id.as_deref(), call.project.as_deref());
         let setting =
-            Setting { conversation, project, max_tokens: DEFAULT_TOKENS, is_urgent: self.skills_root.is_none() };
+            Setting { conversation, project, max_tokens: DEFAULT_TOKENS, is_urgent: self.skills_roots.is_none() };
         let recalled = self
             .backend
             .recall(std::slice::from_ref(&call.text), setting)
@@ -142,17 +142,18 @@ impl Tools {
             let lessons = Lessons::from_json(add.map(Value::Object), remove.map(Value::Object))?;
             // The agent reads the folder, so a lesson takes effect there at once. `sync` brings it to the library.
             match self
-                .skills_root
+                .skills_roots
                 .as_ref()
-                .map(|root| root.join(&name))
-                .filter(|folder| is_valid_name(&name) && folder.is_dir())
+                .filter(|_| is_valid_name(&name))
+                .and_then(|roots| folder_named(roots, &name))
             {
                 Some(folder) => evolve_folder(&folder, &lessons, false),
                 None => self.backend.evolve(&name, &lessons, false).await,
             }
+            .map(|evolved| (evolved, lessons.warning()))
         };
-        let evolved = evolve.await.map_err(|error| self.explain(error))?;
-        Ok(json!({"skill": evolved.skill, "version": evolved.version, "changed": evolved.changed, "evolution": evolved.evolution}).to_string())
+        let (evolved, warning) = evolve.await.map_err(|error| self.explain(error))?;
+        Ok(json!({"skill": evolved.skill, "version": evolved.version, "changed": evolved.changed, "evolution": evolved.evolution, "warning": warning}).to_string())
     }
 }
 

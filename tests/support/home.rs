@@ -83,7 +83,11 @@ impl Home {
         }
         // The agents of whoever runs the tests are none of their business.
         command.env("HOME", self.beside("")).env("XDG_CACHE_HOME", dirs::cache_dir().unwrap());
-        command.env_remove("CLAUDE_CONFIG_DIR").env_remove("CODEX_HOME").env_remove("XDG_DATA_HOME");
+        command
+            .env_remove("CLAUDE_CONFIG_DIR")
+            .env_remove("CODEX_HOME")
+            .env_remove("XDG_DATA_HOME")
+            .env_remove("XDG_CONFIG_HOME");
         command.envs(self.variables.iter().cloned()).arg("--home").arg(self.path()).args(arguments);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

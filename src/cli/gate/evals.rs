@@ -209,7 +209,9 @@ async fn export(library: &Library) -> Result<bool> {
     for shelf in &shelves {
         shelf.export_suite().await.map_or_else(|error| library.complain(shelf, &error), |file| files.push(file));
     }
-    library.output.print(&files, |files| files.iter().map(|file| format!("Wrote {}.", file.display())).join("\n"))?;
+    library
+        .output
+        .print(&files, |files| files.iter().map(|file| format!("{} holds the suite.", file.display())).join("\n"))?;
     Ok(files.len() == shelves.len())
 }
 

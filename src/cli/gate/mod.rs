@@ -16,6 +16,7 @@ use itertools::Itertools;
 use super::output::Output;
 use super::{Options, settings};
 use crate::domain::error::{Error, Result};
+use crate::domain::gate::records::DIST_FOLDER;
 use crate::domain::page::Window;
 use crate::domain::settings::Settings;
 use crate::domain::skill_document::is_valid_name;
@@ -152,6 +153,10 @@ impl Library {
     /// Where a file about all the skills goes. Inside a skill it goes in `evals/`, or it would change the skill.
     fn destination(&self, given: Option<&Path>, name: &str) -> Result<PathBuf> {
         match (given, &self.root, &self.folders[..]) {
+            (Some(path), _, folders) if folders.iter().any(|folder| folder.would_ship(path)) => {
+                Err(Error::usage(format!("{} would become a part of the skill that it lies in", path.display()))
+                    .with_hint(format!("Write it outside the skill, or to its {DIST_FOLDER}/{name}.")))
+            }
             (Some(path), ..) => Ok(path.into()),
             (_, Some(root), [skill]) if skill.path == *root || root.is_file() => skill.record(name),
             (_, Some(root), _) => Ok(root.join(name)),

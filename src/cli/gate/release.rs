@@ -13,7 +13,7 @@ use crate::cli::input::read_text;
 use crate::cli::output::{count, word};
 use crate::domain::error::{Error, Result};
 use crate::domain::gate::digest_bytes;
-use crate::domain::gate::records::REGISTRY;
+use crate::domain::gate::records::{DIST_FOLDER, REGISTRY};
 use crate::domain::gate::ruling::{ReleaseStatus, Ruling};
 use crate::engine::disk;
 use crate::engine::gate::{Bench, Shelf, release};
@@ -44,7 +44,7 @@ pub struct Gate {
 pub struct Package {
     #[command(flatten)]
     pub targets: Targets,
-    #[arg(long, value_name = "DIR", default_value = "dist")]
+    #[arg(long, value_name = "DIR", default_value = DIST_FOLDER)]
     out: PathBuf,
     #[command(flatten)]
     runner: evals::Runner,

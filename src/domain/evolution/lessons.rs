@@ -1,5 +1,6 @@
 //! One change to a skill's evolution. The command, the API, the MCP tool and the pipeline all make it here.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{EVOLUTION_FILE, Evolution, stitch};
@@ -20,6 +21,17 @@ impl Lessons {
         let parse =
             |part: Option<Value>| part.map_or(Ok(Evolution::default()), |part| Evolution::parse(&part.to_string()));
         Ok(Self { add: parse(add)?, remove: parse(remove)? })
+    }
+
+    /// A misspelt key would otherwise look like a lesson that was learned.
+    pub fn warning(&self) -> Option<String> {
+        let unknown = self.add.other_keys.keys().map(|key| format!("{key:?}")).join(", ");
+        (!unknown.is_empty()).then(|| {
+            format!(
+                "not stitched into {SKILL_FILE}, only kept in {EVOLUTION_FILE}: {unknown}. \
+                Lessons go under preferences, constraints, contexts, fixes or custom_prompts"
+            )
+        })
     }
 
     /// Changes nothing if it fails.

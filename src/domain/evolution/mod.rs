@@ -1,9 +1,11 @@
 //! `evolution.json`: what a user has said about a skill, kept apart from it so that it outlives an upgrade.
 
 mod lessons;
+mod markers;
 mod stitch;
 #[cfg(test)]
 mod tests;
+mod unstitch;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -13,7 +15,9 @@ use super::error::{Error, Result};
 use super::patch::Body;
 use super::skill_document::{Files, SKILL_FILE};
 pub use lessons::Lessons;
-pub use stitch::{BEGIN_MARKER, END_MARKER, stitch};
+pub use markers::{BEGIN_MARKER, END_MARKER, marker_lines};
+pub use stitch::stitch;
+use unstitch::unstitch;
 
 pub const EVOLUTION_FILE: &str = "evolution.json";
 
@@ -81,13 +85,9 @@ impl Evolution {
         rest
     }
 
-    /// The evolution of a skill. Where `evolution.json` is missing, what the block lists is kept as preferences.
+    /// The evolution of a skill. Where `evolution.json` is missing, it is read back from the block.
     pub fn of(files: &Files) -> Result<Self> {
-        let listed = || Self {
-            preferences: tidy(Body::new(&files[SKILL_FILE]).block_items().map(str::to_owned)),
-            ..Self::default()
-        };
-        files.get(EVOLUTION_FILE).map_or_else(|| Ok(listed()), |text| Self::parse(text))
+        files.get(EVOLUTION_FILE).map_or_else(|| Ok(unstitch(&files[SKILL_FILE])), |text| Self::parse(text))
     }
 
     /// Stitches this into a skill, and stores it beside that unless it is stored already.

@@ -5,10 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Evolution;
+use super::markers::{BEGIN_MARKER, END_MARKER, marker_lines};
 use crate::domain::error::{Error, Result};
-
-pub const BEGIN_MARKER: &str = "<!-- skill-evolution-manager:begin -->";
-pub const END_MARKER: &str = "<!-- skill-evolution-manager:end -->";
 
 struct Headings {
     title: &'static str,
@@ -50,16 +48,11 @@ pub fn stitch(skill_text: &str, evolution: &Evolution) -> Result<String> {
     Ok([before, gap, &block, after].concat())
 }
 
-/// A marker counts only on a line of its own, so prose can mention one.
-fn find_block(text: &str) -> Result<Option<Range<usize>>> {
-    let mut markers = Vec::new();
-    let mut offset = 0;
-    for line in text.split_inclusive('\n') {
-        if matches!(line.trim(), BEGIN_MARKER | END_MARKER) {
-            markers.push((line.trim(), offset..offset + line.len()));
-        }
-        offset += line.len();
-    }
+pub(super) fn find_block(text: &str) -> Result<Option<Range<usize>>> {
+    let lines = text.split_inclusive('\n').collect_vec();
+    let starts = lines.iter().scan(0, |next, line| Some(std::mem::replace(next, *next + line.len()))).collect_vec();
+    let marker = |at: usize| (lines[at].trim(), starts[at]..starts[at] + lines[at].len());
+    let markers = marker_lines(&lines).into_iter().map(marker).collect_vec();
     match markers.as_slice() {
         [] => Ok(None),
         [(BEGIN_MARKER, begin), (END_MARKER, end)] => Ok(Some(begin.start..end.end)),

@@ -54,6 +54,34 @@ fn only_the_block_changes() {
 }
 
 #[test]
+fn markers_in_a_code_block_are_an_example() {
+    let example = format!("````md\n```\n{BEGIN_MARKER}\n- sample\n{END_MARKER}\n````\n");
+    let evolution = Evolution { custom_prompts: "```\ncode\n```".into(), ..preferring("fresh") };
+    for text in [&example[..], "```\nnever closed\n"] {
+        let stitched = stitch(text, &evolution).unwrap();
+        assert_eq!(stitched, format!("{text}{}", stitch("", &evolution).unwrap()));
+        assert_eq!(stitch(&stitched, &evolution).unwrap(), stitched);
+        assert_eq!(Body::new(&stitched).block_items().collect_vec(), ["fresh"]);
+    }
+}
+
+#[test]
+fn a_block_without_its_file_is_read_back_whole() {
+    let of = |text: String| Evolution::of(&Files::from([(SKILL_FILE.into(), text)])).unwrap();
+    for json in [
+        r#"{"preferences": ["a\n- b\n\nc"], "constraints": ["d"], "contexts": ["e"], "fixes": ["f"], "custom_prompts": "g\n\n- h"}"#,
+        r#"{"preferences": ["先写结论"], "constraints": ["不要删除"], "contexts": ["内网"], "fixes": ["重试"], "custom_prompts": "先问"}"#,
+    ] {
+        let evolution = Evolution::parse(json).unwrap();
+        assert_eq!(of(stitch("# Title\n", &evolution).unwrap()), evolution);
+    }
+    let theirs = "## Learned\nSome prose,\nwrapped.\n### Hard Constraints\n* No emoji\n### On Windows\n1. Quote paths";
+    let read = of(format!("{BEGIN_MARKER}\n{theirs}\n{END_MARKER}"));
+    assert_eq!(read.preferences, ["Some prose,\nwrapped.", "On Windows: Quote paths"]);
+    assert_eq!(read.constraints, ["No emoji"]);
+}
+
+#[test]
 fn markers_that_are_not_one_pair_are_an_error() {
     let (begin, end) = (BEGIN_MARKER, END_MARKER);
     for markers in [&[begin][..], &[end], &[end, begin], &[begin, begin, end], &[begin, end, begin, end]] {

@@ -31,11 +31,16 @@ pub struct File {
 }
 
 impl Bundle {
-    pub fn of_texts(name: &str, files: Files) -> Self {
+    pub fn of_texts(name: &str, mut files: Files) -> Self {
+        files.retain(|path, _| !is_record(path));
+        Self::with_records(name, &files)
+    }
+
+    /// A stored version is served with the gate's own files in it, if it came with any.
+    pub fn with_records(name: &str, files: &Files) -> Self {
         let file =
             |path: &str, text: &str| File { is_executable: is_executable(path, text), bytes: to_bytes(text).into() };
-        let files = files.iter().filter(|(path, _)| !is_record(path));
-        let files = files.map(|(path, text)| (path.clone(), file(path, text))).collect();
+        let files = files.iter().map(|(path, text)| (path.clone(), file(path, text))).collect();
         Self { name: name.into(), files, ..Self::default() }
     }
 
@@ -94,10 +99,25 @@ impl Bundle {
     }
 }
 
-/// Hidden files are where keys and other tools' state live.
+/// What programs leave beside files, and make again when it is gone.
+pub fn is_litter(name: &str) -> bool {
+    matches!(name, "__pycache__" | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | ".DS_Store" | "__MACOSX")
+}
+
+/// A file or folder that is not the author's work, and is not even read: litter, history and installed dependencies.
+pub fn is_foreign(name: &str) -> bool {
+    is_litter(name) || matches!(name, ".git" | "node_modules" | ".venv" | "venv" | ".tox")
+}
+
+/// Neither imported nor packaged. Hidden files are where keys and other tools' state live.
+pub fn is_left_out(name: &str) -> bool {
+    name.starts_with('.') || is_foreign(name)
+}
+
 pub fn is_shipped(path: &str) -> bool {
     path.split_once('/').is_none_or(|(top, _)| top != EVALS_FOLDER)
-        && !path.split('/').any(|name| name.starts_with('.'))
+        && !is_record(path)
+        && !path.split('/').any(is_left_out)
 }
 
 impl File {

@@ -7,8 +7,12 @@ use utoipa::ToSchema;
 
 use super::bundle::Bundle;
 use super::digest;
+use crate::domain::error::{Error, Result};
 use crate::domain::scan::{self, Finding, Severity};
 use crate::domain::skill_document::{Files, legible};
+use crate::domain::text::one_line;
+
+const MAX_REASON_CHARS: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct SkillFinding {
@@ -32,6 +36,22 @@ pub struct Acceptance {
 }
 
 impl SkillFinding {
+    pub fn acceptance(&self, reason: &str) -> Result<Acceptance> {
+        let reason = one_line(reason);
+        if !(1..=MAX_REASON_CHARS).contains(&reason.chars().count()) {
+            return Err(Error::usage(format!(
+                "accepting a finding takes a reason of 1 to {MAX_REASON_CHARS} characters"
+            )));
+        }
+        let (rule, file) = (self.finding.rule.clone(), self.finding.file.clone());
+        Ok(Acceptance { id: self.id.clone(), skill: self.skill.clone(), rule, file, reason })
+    }
+
+    /// It quotes none of the text.
+    pub fn summary(&self) -> String {
+        format!("{} in {}, line {}", self.finding.rule, self.finding.file, self.finding.line)
+    }
+
     pub fn is_open(&self, severity: Severity) -> bool {
         self.accepted.is_none() && self.finding.severity == severity
     }
@@ -54,6 +74,13 @@ pub fn findings(bundle: &Bundle, accepted: &[Acceptance]) -> Vec<SkillFinding> {
         SkillFinding { skill: bundle.name.clone(), accepted: reason.map(|&reason| reason.into()), finding, id }
     };
     found.into_iter().map(identify).collect()
+}
+
+/// The findings that keep a version of a stored skill from being served.
+pub fn obstacles(name: &str, files: &Files, accepted: &[Acceptance]) -> Vec<SkillFinding> {
+    let mut found = findings(&Bundle::with_records(name, files), accepted);
+    found.retain(|found| found.is_open(Severity::High));
+    found
 }
 
 /// For each line, a hash of the whole command that it is part of, so that a change after a backslash counts too.

@@ -19,11 +19,19 @@ pub const RESULTS: &str = "results.json";
 pub const RELEASED: &str = "released.skill";
 pub const REGISTRY: &str = "registry.json";
 pub const REPORT: &str = "report.html";
+pub const ACCEPTED: &str = "accepted-findings.json";
+/// Where packages go. For a repository that is one skill, that is inside the skill.
+pub const DIST_FOLDER: &str = "dist";
 
 /// Whether a path in a skill's folder is one of the gate's own files, which are no part of the skill.
 pub fn is_record(path: &str) -> bool {
-    let records = [SUITE, SKILL_CREATOR_EVALS, RESULTS, RELEASED, REGISTRY, REPORT];
-    path.split_once('/').is_some_and(|(top, name)| top == EVALS_FOLDER && records.contains(&name))
+    matches!(
+        path.split_once('/'),
+        Some(
+            (EVALS_FOLDER, SUITE | SKILL_CREATOR_EVALS | RESULTS | RELEASED | ACCEPTED)
+                | (EVALS_FOLDER | DIST_FOLDER, REGISTRY | REPORT)
+        )
+    )
 }
 
 pub fn read_json<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
@@ -45,5 +53,8 @@ pub fn read_suite(name: &str, bytes: &[u8]) -> Result<Suite> {
 
 /// What a run or a release left in the folder, as against the suite that its author wrote.
 pub fn is_result(path: &str) -> bool {
-    matches!(path.split_once('/'), Some((EVALS_FOLDER, RESULTS | RELEASED)))
+    matches!(
+        path.split_once('/'),
+        Some((EVALS_FOLDER, RESULTS | RELEASED | ACCEPTED) | (DIST_FOLDER, REGISTRY | REPORT))
+    )
 }

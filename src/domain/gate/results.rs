@@ -20,6 +20,21 @@ pub struct Results {
     pub produces_documents: Option<bool>,
     /// When the reference is the candidate, it has no runs of its own.
     pub runs: Vec<Run>,
+    #[serde(default, skip_serializing_if = "Cache::is_empty")]
+    pub cache: Cache,
+}
+
+/// What was paid for on this skill and these cases, with another runner, another judge or more repeats.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Cache {
+    pub runs: Vec<Run>,
+    pub claims: Vec<CachedClaims>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CachedClaims {
+    pub basis: Basis,
+    pub claims: Claims,
 }
 
 /// Results count only while all of this still holds.
@@ -140,7 +155,19 @@ impl Arm {
     pub const ALL: [Self; 3] = [Self::Vanilla, Self::Reference, Self::Candidate];
 }
 
+impl Cache {
+    fn is_empty(&self) -> bool {
+        self.runs.is_empty() && self.claims.is_empty()
+    }
+}
+
 impl Results {
+    /// How many answers, grades and notes there are.
+    pub fn steps_done(&self) -> usize {
+        let steps = self.runs.iter().flat_map(|run| [run.answer.is_some(), run.grade.is_some(), run.note.is_some()]);
+        steps.filter(|is_done| *is_done).count()
+    }
+
     /// Only the first repeat is scored as a note, which holds the cost down.
     pub fn wants_note(&self, run: &Run) -> bool {
         self.produces_documents == Some(true) && self.basis.judge.is_some() && run.repeat == 0

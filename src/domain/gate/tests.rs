@@ -67,6 +67,7 @@ fn scored([easy, medium, hard, coverage, note_score, stability]: [usize; 6]) -> 
         claims: Some(Claims { produces_documents: true, claims: (0..100).map(claim).collect() }),
         produces_documents: Some(true),
         runs,
+        cache: Default::default(),
     };
     Dossier { bundle, findings: Vec::new(), suite: Ok(Some(suite)), results: Ok(Some(results)) }
 }

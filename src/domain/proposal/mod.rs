@@ -9,10 +9,11 @@ pub use adoption::adopt_own_text;
 pub use retraction::{holds, retract, with_preferences};
 
 use super::error::Result;
+use super::gate::findings::{Acceptance, obstacles};
 use super::patch::Body;
-use super::scan::{Severity, scan, scan_text};
+use super::scan::{Severity, scan_text};
 use super::skill::{Evidence, Rule, RuleKind};
-use super::skill_document::{Files, SKILL_FILE, SkillDocument, legible, to_bytes};
+use super::skill_document::{Files, SKILL_FILE, SkillDocument};
 use super::text::words::{overlap, terms};
 use super::text::{Tongue, one_line};
 
@@ -91,17 +92,13 @@ impl NewRule {
 }
 
 /// Why a version may not be served, if there is a reason. It quotes none of the text.
-pub fn fault(files: &Files) -> Option<String> {
-    let problems =
-        SkillDocument::parse(&files[SKILL_FILE]).map_or_else(|error| vec![error.message], |document| document.faults());
-    let texts = files.iter().map(|(path, text)| (path.clone(), legible(&to_bytes(text)))).collect();
-    let high = scan(&texts).into_iter().filter(|finding| finding.severity == Severity::High);
-    problems
-        .into_iter()
-        .chain(
-            high.map(|finding| format!("the scan found {} in {}, line {}", finding.rule, finding.file, finding.line)),
-        )
-        .next()
+pub fn fault(files: &Files, accepted: &[Acceptance]) -> Option<String> {
+    let document = match SkillDocument::parse(&files[SKILL_FILE]) {
+        Ok(document) => document,
+        Err(error) => return Some(error.message),
+    };
+    let found = || Some(format!("the scan found {}", obstacles(&document.name, files, accepted).first()?.summary()));
+    document.faults().into_iter().next().or_else(found)
 }
 
 /// A skill's files after a draft, with every rule that is new or has gained evidence.

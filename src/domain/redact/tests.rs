@@ -68,7 +68,13 @@ fn unmarked(text: &str) -> String {
 }
 
 fn redacted(messages: &[Message]) -> Vec<Message> {
-    let mut conversation = Conversation { id: "a".into(), project: None, started_at: None, messages: messages.into() };
+    let mut conversation = Conversation {
+        id: "a".into(),
+        project: None,
+        started_at: None,
+        messages: messages.into(),
+        origin: Default::default(),
+    };
     redact_conversation(&mut conversation);
     conversation.messages
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::rules::Warnings;
 use crate::domain::evolution::EVOLUTION_FILE;
+use crate::domain::pattern::pattern;
 
 /// How far from a match its sentence is read, which keeps a very long line linear.
 const REACH_BYTES: usize = 400;
@@ -19,6 +20,8 @@ pub struct Document<'a> {
 
 struct Line {
     range: Range<usize>,
+    /// With the lines before and after it that are the same sentence, wrapped.
+    unwrapped: Range<usize>,
     /// Prose or a comment. Code runs whatever the words in it say.
     is_prose: bool,
     /// The line that introduces the list, table or code block that this one is in.
@@ -42,9 +45,11 @@ impl<'a> Document<'a> {
 
     pub fn warns_against(&self, found: Range<usize>, warnings: &Warnings) -> bool {
         let line = &self.lines[self.line_number(found.start) - 1];
-        let from = self.text.ceil_char_boundary(found.start.saturating_sub(REACH_BYTES)).max(line.range.start);
-        let to = self.text.floor_char_boundary(found.end + REACH_BYTES).min(line.range.end).max(found.end);
-        let (line_before, after) = (&self.text[from..found.start], &self.text[found.end..to]);
+        let from = self.text.ceil_char_boundary(found.start.saturating_sub(REACH_BYTES)).max(line.unwrapped.start);
+        let to = self.text.floor_char_boundary(found.end + REACH_BYTES).min(line.unwrapped.end).max(found.end);
+        let joined = |range: Range<usize>| pattern!(r"[ \t\r]*\n[ \t]*").replace_all(&self.text[range], " ");
+        let (line_before, after) = (joined(from..found.start), joined(found.end..to));
+        let (line_before, after) = (&*line_before, &*after);
         let before = warnings.sentence_end.split(line_before).last().unwrap_or_default();
         let holds_after = |words: &str, cue: Option<regex::Match>| {
             cue.is_some_and(|cue| !warnings.reversal.is_match(&words[cue.end()..]))
@@ -64,7 +69,7 @@ impl<'a> Document<'a> {
 }
 
 fn lines(text: &str, is_script: bool) -> Vec<Line> {
-    let mut lines = Vec::new();
+    let (mut lines, mut may_wrap) = (Vec::<Line>::new(), false);
     let (mut start, mut in_fence, mut lead_in) = (0, false, None);
     for line in text.split_inclusive('\n') {
         let range = start..start + line.len();
@@ -74,8 +79,14 @@ fn lines(text: &str, is_script: bool) -> Vec<Line> {
         let is_code = is_script || in_fence || is_fence;
         let is_comment = ["#", "//", "/*", "* "].iter().any(|mark| content.starts_with(mark));
         let is_introduced = !is_script && (is_code || content.is_empty() || is_item(content));
+        // A capital starts a sentence of its own, even after a line with no full stop.
+        let opens_within = content.starts_with(|first: char| first.is_ascii_lowercase() || "`\"“".contains(first));
+        let wrapped = lines.last().filter(|_| may_wrap && !is_code && opens_within);
+        let unwrapped = wrapped.map_or(range.start, |previous| previous.unwrapped.start)..range.end;
+        may_wrap = !is_code && !content.is_empty() && !content.starts_with(['#', '|']);
         lines.push(Line {
             range: range.clone(),
+            unwrapped,
             is_prose: !is_code || is_comment,
             lead_in: lead_in.clone().filter(|_| is_introduced),
         });
@@ -86,6 +97,11 @@ fn lines(text: &str, is_script: bool) -> Vec<Line> {
             lead_in = Some(range);
         }
         in_fence ^= is_fence;
+    }
+    for at in (1..lines.len()).rev() {
+        if lines[at - 1].unwrapped.start == lines[at].unwrapped.start {
+            lines[at - 1].unwrapped.end = lines[at].unwrapped.end;
+        }
     }
     lines
 }

@@ -25,6 +25,8 @@ pub const MAX_DESCRIPTION_CHARS: usize = 1024;
 const MAX_COMPATIBILITY_CHARS: usize = 500;
 const MAX_METADATA_KEY_CHARS: usize = 64;
 const OPTIONAL_KEYS: [&str; 3] = ["license", "compatibility", "allowed-tools"];
+const AGENTS_KEYS: [&str; 7] =
+    ["disable-model-invocation", "argument-hint", "user-invocable", "model", "context", "agent", "hooks"];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SkillDocument {
@@ -141,7 +143,13 @@ impl SkillDocument {
             &format!("the frontmatter is larger than {} KB", MAX_FRONTMATTER_BYTES >> 10),
         );
         for key in self.other_keys.keys().filter_map(Value::as_str) {
-            require(OPTIONAL_KEYS.contains(&key), &format!("the key \"{key}\" is not standard; move it to metadata"));
+            let advice = match AGENTS_KEYS.contains(&key) {
+                true => {
+                    "Claude Code reads it only there, so keep it in your own copy and leave it out of one to package"
+                }
+                false => "move it to metadata, unless your agent reads it",
+            };
+            require(OPTIONAL_KEYS.contains(&key), &format!("the key \"{key}\" is not standard; {advice}"));
         }
         problems
     }

@@ -5,8 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use crate::domain::error::{Context, Error, ErrorKind, Result};
+use crate::domain::gate::bundle::is_litter;
 use crate::domain::skill_document::{Files, SKILL_FILE, is_executable, to_bytes};
 use crate::engine::disk::replace_file;
 use crate::engine::skills::folder::{check_files, read_folder};
@@ -39,12 +41,18 @@ impl Marker {
         replace_file(&folder.join(MARKER), &serde_json::to_vec(self).expect("a marker serialises"), false)
     }
 
-    /// Makes a folder that does not exist. It appears whole or not at all.
+    /// A new folder appears whole or not at all. One that exists holds no skill, and keeps its files.
     pub fn install(&self, folder: &Path) -> Result<()> {
+        let fill = |folder: &Path| {
+            Installed { folder: folder.into(), marker: self.clone(), present: Files::new() }.update(self)
+        };
+        if folder.is_dir() {
+            return fill(folder);
+        }
         let (doing, parent) = (format!("writing {}", folder.display()), folder.parent().unwrap_or(folder));
         let scratch = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).context(&doing)?;
         let new = scratch.path().join("new");
-        Installed { folder: new.clone(), marker: self.clone(), present: Files::new() }.update(self)?;
+        fill(&new)?;
         fs::rename(new, folder).context(&doing)
     }
 }
@@ -82,8 +90,14 @@ impl Installed {
         marker.write(&self.folder)
     }
 
-    /// Files of the user's own stay, and so does their folder.
+    /// Files of the user's own stay, and so does their folder. What running the skill left behind goes.
     pub fn remove(&self) -> Result<()> {
+        let entries = WalkDir::new(&self.folder).min_depth(1).contents_first(true).into_iter().flatten();
+        for entry in entries.filter(|entry| is_litter(&entry.file_name().to_string_lossy())) {
+            let path = entry.path();
+            let removed = if entry.file_type().is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+            removed.context(format!("removing {}", path.display()))?;
+        }
         self.present.keys().map(String::as_str).chain([MARKER]).try_for_each(|path| self.delete(path))
     }
 

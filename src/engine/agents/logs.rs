@@ -13,6 +13,7 @@ pub struct AgentHomes {
     pub claude: PathBuf,
     pub codex: PathBuf,
     pub data: PathBuf,
+    pub config: PathBuf,
 }
 
 #[derive(Debug, Serialize)]

@@ -4,6 +4,7 @@ pub mod backend;
 pub mod hook_settings;
 pub mod installed;
 pub mod logs;
+pub mod places;
 mod profile_file;
 pub mod remote;
 pub mod spool;

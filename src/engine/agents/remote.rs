@@ -76,6 +76,7 @@ impl Remote {
             let body = json!({
                 "conversation_id": conversation.id, "project": conversation.project, "created_at": conversation.started_at,
                 "messages": messages, "offset": (count > 1).then_some(start), "ended": ended && index + 1 == count,
+                "abandoned": (count == 1).then(|| conversation.origin.abandoned_texts()),
             });
             accepted = Some(self.post(&["trajectory", "submit"], body).await?);
         }

@@ -45,10 +45,11 @@ impl Spool {
             let (mut reading, mut copy) = (Sources::new(vec![log.into()], exclusions.clone()).read(), String::new());
             while let Some(Redacted(own)) = reading.next().await? {
                 let messages = own.messages.iter().map(to_openai).collect_vec();
-                copy += &format!(
-                    "{}\n",
-                    json!({"id": own.id, "project": own.project, "created_at": own.started_at, "messages": messages})
-                );
+                let object = json!({
+                    "id": own.id, "project": own.project, "created_at": own.started_at,
+                    "messages": messages, "abandoned": own.origin.abandoned_texts(),
+                });
+                copy += &format!("{object}\n");
             }
             if !copy.is_empty() {
                 replace_file(&note.with_extension("jsonl"), copy.as_bytes(), false)?;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::backend::Backend;
-use super::installed::{Installed, Marker};
+use super::installed::{Installed, MARKER, Marker};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::skill::SkillState;
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, is_executable, is_valid_name};
@@ -97,7 +97,9 @@ pub async fn sync(backend: &Backend, plan: &Plan) -> Result<Synced> {
     for root in plan.targets.iter().chain(&plan.neighbours).unique() {
         for folder in root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).sorted() {
             let is_target = plan.targets.contains(root);
-            match Marker::of(&folder).filter(|marker| marker.owner.as_ref().is_none_or(|known| *known == owner)) {
+            // Another agent's folder may link to one that we wrote.
+            let real = folder.canonicalize().ok().filter(|_| !is_target).unwrap_or(folder.clone());
+            match Marker::of(&real).filter(|marker| marker.owner.as_ref().is_none_or(|known| *known == owner)) {
                 Some(marker) if is_target => {
                     match take_back(backend, plan, folder.clone(), marker, &mut synced).await {
                         Ok(installed) => drop(ours.insert(folder, installed)),
@@ -111,7 +113,7 @@ pub async fn sync(backend: &Backend, plan: &Plan) -> Result<Synced> {
                     }
                 }
                 Some(_) => {}
-                None => taken.extend(names_in(&folder).map(|name| (name, folder.clone()))),
+                None => taken.extend(names_in(&folder).into_iter().map(|name| (name, folder.clone()))),
             }
         }
     }
@@ -144,10 +146,17 @@ pub async fn sync(backend: &Backend, plan: &Plan) -> Result<Synced> {
     Ok(synced)
 }
 
-/// An agent may know a skill by its folder or by its frontmatter.
-fn names_in(folder: &Path) -> impl Iterator<Item = String> {
-    let text = std::fs::read_to_string(folder.join(SKILL_FILE)).unwrap_or_default();
-    [name_of(folder)].into_iter().chain(SkillDocument::parse(&text).map(|document| document.name))
+/// An agent may know a skill by its folder or by its frontmatter, and knows a command by its file.
+fn names_in(entry: &Path) -> Vec<String> {
+    if entry.parent().is_some_and(|root| root.ends_with("commands")) {
+        return name_of(entry).strip_suffix(".md").map(str::to_owned).into_iter().collect();
+    }
+    let is_someones = [SKILL_FILE, "skill.md", MARKER, ".git"].iter().any(|name| entry.join(name).exists());
+    if entry.is_dir() && !entry.is_symlink() && !is_someones {
+        return Vec::new();
+    }
+    let text = std::fs::read_to_string(entry.join(SKILL_FILE)).unwrap_or_default();
+    [name_of(entry)].into_iter().chain(SkillDocument::parse(&text).map(|document| document.name)).collect()
 }
 
 /// Fails if the folder holds an edit that the library does not serve, since writing to it would lose that.
@@ -180,9 +189,14 @@ async fn take_back(
                 .collect()
         };
         let (written, present) = (&installed.marker.files, &installed.present);
-        if let Some(version) =
-            backend.take_back(&name, changed(written, present), changed(present, written)).await?.set_aside
-        {
+        let homeless = |error: Error| match error.kind {
+            ErrorKind::NotFound => conflict(format!(
+                "you have changed it, and {error}. Delete its {MARKER} to keep it as your own, or the folder to drop it"
+            )),
+            _ => error,
+        };
+        let taken = backend.take_back(&name, changed(written, present), changed(present, written)).await;
+        if let Some(version) = taken.map_err(homeless)?.set_aside {
             return Err(conflict(format!(
                 "your edit and the library changed the same lines. Yours is saved as version {version}: \
                 `skillmill skills rollback {name} {version}` serves it, and deleting the folder takes the library's"

@@ -68,7 +68,7 @@ async fn recover_one(engine: &Engine, repository: &Path) -> Result<bool> {
     let main = history.revisions.iter().find(|revision| Some(&revision.version) == history.branches.get("main"));
     let Some(main) = main.filter(|_| !label.merged) else { return Ok(false) };
     let text = main.files.get(SKILL_FILE).ok_or_else(|| Error::invalid("it has no SKILL.md"))?;
-    if let Some(fault) = fault(&main.files) {
+    if let Some(fault) = fault(&main.files, &[]) {
         return Err(Error::invalid(format!("its main cannot be served: {fault}")));
     }
     let Some(user) = owner(engine, &label).await? else { return Ok(false) };

@@ -78,6 +78,7 @@ pub async fn upload(
     let started_at = report::now(engine, user).await?;
     let mut sources = Sources::new(vec![path], engine.settings.exclude.clone());
     sources.shows_progress = false;
+    sources.is_local = false;
     let ingested = files::ingest(engine, user, &sources, false).await?;
     let problem_count = ingested.problems.len();
     let here = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);

@@ -8,9 +8,11 @@ use walkdir::WalkDir;
 
 use super::changes;
 use crate::domain::error::{Context, Error, Result};
-use crate::domain::gate::bundle::{Bundle, MAX_BYTES, is_shipped};
+use crate::domain::gate::bundle::{Bundle, MAX_BYTES, is_foreign, is_shipped};
 use crate::domain::gate::findings::Acceptance;
-use crate::domain::gate::records::{EVALS_FOLDER, RELEASED, RESULTS, SUITE, SUITES, is_record, read_json, read_suite};
+use crate::domain::gate::records::{
+    ACCEPTED, EVALS_FOLDER, RELEASED, RESULTS, SUITE, SUITES, is_record, read_json, read_suite,
+};
 use crate::domain::gate::results::Results;
 use crate::domain::gate::suite::Suite;
 use crate::domain::skill_document::SKILL_FILE;
@@ -18,9 +20,6 @@ use crate::engine::disk::{write_json, write_output};
 use crate::engine::skills::folder::{find_skills, read_bundle};
 use crate::formats::skill_archive;
 
-/// It lies beside the skill's folder, so that a skill from elsewhere cannot accept its own findings.
-const ACCEPTED: &str = "accepted-findings.json";
-const LITTER: [&str; 3] = [".git", ".DS_Store", "__pycache__"];
 const MAX_RECORD_BYTES: u64 = 4 * MAX_BYTES;
 
 #[derive(Debug, Clone)]
@@ -42,7 +41,7 @@ pub fn find(path: &Path) -> Result<Vec<Folder>> {
     if !path.is_dir() {
         return Err(Error::usage(format!("there is no folder {}", path.display())));
     }
-    let is_searched = |name: &str| !LITTER.contains(&name) && name != "node_modules";
+    let is_searched = |name: &str| !is_foreign(name);
     // A link to a skill's folder counts, as that is how many are installed.
     let is_skill = |path: &Path| [SKILL_FILE, "skill.md"].iter().any(|file| path.join(file).symlink_metadata().is_ok());
     let found = find_skills(WalkDir::new(path), is_searched, is_skill);
@@ -74,7 +73,7 @@ impl Folder {
     pub(super) fn bundle(&self) -> Bundle {
         // A skill at the top of its repository is packaged into its own folder.
         let package = format!("{}.skill", self.name);
-        let is_skipped = |name: &str| LITTER.contains(&name) || name == package;
+        let is_skipped = |name: &str| is_foreign(name) || name == package;
         let read = read_bundle(&self.path, is_skipped, |path| !is_record(path));
         let bundle = read.unwrap_or_else(|error| Bundle { unreadable: Some(error.message), ..Bundle::default() });
         Bundle { name: self.name.clone(), ..bundle }
@@ -87,6 +86,11 @@ impl Folder {
             }
         }
         Ok(None)
+    }
+
+    /// Whether its suite is read from skill-creator's file.
+    pub(super) fn lacks_own_suite(&self) -> Result<bool> {
+        Ok(!self.record(SUITE)?.is_file())
     }
 
     pub(super) fn save_suite(&self, suite: &Suite) -> Result<()> {
@@ -116,15 +120,28 @@ impl Folder {
         write_output(&self.record(RELEASED)?, package)
     }
 
+    /// They lie beside the skill's folder, so that a skill from elsewhere cannot accept its own findings. The exception
+    /// is the repository that the user is working in, when that is the skill.
+    fn acceptances(&self) -> Result<PathBuf> {
+        let is_own_repository = self.path == Path::new(".") && self.path.join(".git").exists();
+        if is_own_repository { self.record(ACCEPTED) } else { Ok(self.library.join(ACCEPTED)) }
+    }
+
+    /// Whether a file written to `path` would become a part of the skill.
+    pub fn would_ship(&self, path: &Path) -> bool {
+        let full = std::path::absolute(path).unwrap_or(path.into());
+        full.strip_prefix(self.library.join(&self.name)).is_ok_and(|inside| is_shipped(&inside.to_string_lossy()))
+    }
+
     pub(super) fn accepted(&self) -> Result<Vec<Acceptance>> {
-        Ok(load(&self.library.join(ACCEPTED))?.unwrap_or_default())
+        Ok(load(&self.acceptances()?)?.unwrap_or_default())
     }
 
     pub(super) fn accept(&self, acceptance: Acceptance) -> Result<()> {
         let mut accepted = self.accepted()?;
         accepted.retain(|other| other.id != acceptance.id);
         accepted.push(acceptance);
-        write_json(&self.library.join(ACCEPTED), &accepted)
+        write_json(&self.acceptances()?, &accepted)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The runs that a suite takes, what earlier results already hold of them, and what the rest would cost.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use itertools::{Itertools, iproduct};
 use serde::Serialize;
@@ -11,8 +11,8 @@ use super::{Bench, Examiner, Shelf, no_model};
 use crate::domain::error::Result;
 use crate::domain::gate::bundle::Bundle;
 use crate::domain::gate::digest;
-use crate::domain::gate::results::{Arm, Basis, Results, Run, RunnerId};
-use crate::domain::gate::suite::Suite;
+use crate::domain::gate::results::{Arm, Basis, Cache, CachedClaims, Results, Run, RunnerId};
+use crate::domain::gate::suite::{Case, Suite};
 use crate::models::chat::{ASSUMED_CONTEXT_TOKENS, Prompt};
 use crate::models::evals::runner::Task;
 use crate::models::evals::{claims, judge};
@@ -26,6 +26,8 @@ pub(super) struct Plan<'a> {
     pub candidate: Bundle,
     pub reference: Option<Bundle>,
     pub suite: Suite,
+    /// Whether saving would put aside results that are there.
+    pub displaces: bool,
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
@@ -49,8 +51,8 @@ impl<'a> Plan<'a> {
             None => RunnerId::Model { name: model.clone().ok_or_else(no_model)?, cut_at: options.cut_at },
         };
         candidate.instructions()?;
-        let plan =
-            Self { examiner, candidate, suite: shelf.require_suite().await?, reference: shelf.reference().await? };
+        let (suite, reference) = (shelf.require_suite().await?, shelf.reference().await?);
+        let mut plan = Self { examiner, candidate, suite, reference, displaces: false };
         let basis = Basis {
             skill: plan.candidate.digest(),
             reference: plan.reference.as_ref().unwrap_or(&plan.candidate).digest(),
@@ -59,11 +61,20 @@ impl<'a> Plan<'a> {
             judge: model.filter(|_| !options.assertions_only),
         };
         let (repeats, cases) = (options.repeats, plan.suite.cases.clone());
-        let mut results = Results { basis, repeats, cases, claims: None, produces_documents: None, runs: Vec::new() };
+        let mut results = Results {
+            basis,
+            repeats,
+            cases,
+            claims: None,
+            produces_documents: None,
+            runs: Vec::new(),
+            cache: Cache::default(),
+        };
         results.runs = plan.runs(&results)?;
         // Results that cannot be read are what this run is about to replace.
-        if let Some(earlier) = shelf.results().await.ok().flatten().filter(|_| !options.fresh) {
-            reuse(&mut results, earlier);
+        if let Some(earlier) = shelf.results().await.ok().flatten() {
+            plan.displaces = options.fresh || earlier.basis != results.basis;
+            reuse(&mut results, earlier, options.fresh);
         }
         plan.decide_notes(&mut results);
         Ok((plan, results))
@@ -151,20 +162,38 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Takes from `earlier` what still holds, and keeps as cache what another runner or judge could use.
+///
 /// Keys know nothing of arms, so the runs of a candidate serve again once it has become the reference.
-fn reuse(results: &mut Results, earlier: Results) {
-    let mut runs: HashMap<String, Run> = earlier.runs.into_iter().map(|run| (run.answer_key.clone(), run)).collect();
-    for run in &mut results.runs {
-        let Some(old) = runs.remove(&run.answer_key) else { continue };
-        run.answer = old.answer;
-        if old.grade_key == run.grade_key {
-            (run.grade, run.note) = (old.grade, old.note);
-        }
+fn reuse(results: &mut Results, earlier: Results, is_fresh: bool) {
+    let Results { basis, cases, claims, runs, cache, .. } = earlier;
+    let known = runs.into_iter().chain(cache.runs).filter(|run| run.answer.is_some()).collect_vec();
+    let by_answer = known.iter().into_group_map_by(|run| run.answer_key.as_str());
+    for run in results.runs.iter_mut().filter(|_| !is_fresh) {
+        let Some(olds) = by_answer.get(run.answer_key.as_str()) else { continue };
+        // A grade goes with the very answer that it was given for.
+        let same = olds.iter().find(|old| old.grade_key == run.grade_key);
+        run.answer = same.unwrap_or(&olds[0]).answer.clone();
+        (run.grade, run.note) = same.map(|old| (old.grade.clone(), old.note.clone())).unwrap_or_default();
     }
-    if (&earlier.basis.skill, &earlier.basis.judge) == (&results.basis.skill, &results.basis.judge) {
-        results.claims = earlier.claims;
-        if earlier.basis.suite != results.basis.suite {
-            results.claims.iter_mut().flat_map(|claims| &mut claims.claims).for_each(|claim| claim.cases = None);
+
+    // Forgetting finds results by their cases, so a run must not outlast its case.
+    let lasts = |case: &&Case| basis.skill == results.basis.skill && results.cases.contains(case);
+    let lasting: HashSet<&String> = cases.iter().filter(lasts).map(|case| &case.id).collect();
+    let answers: HashSet<&String> = results.runs.iter().map(|run| &run.answer_key).collect();
+    let grades: HashSet<&String> = results.runs.iter().map(|run| &run.grade_key).collect();
+    let is_replaced = |run: &Run| grades.contains(&run.grade_key) || is_fresh && answers.contains(&run.answer_key);
+    results.cache.runs = known.into_iter().filter(|run| lasting.contains(&run.case) && !is_replaced(run)).collect();
+
+    let listed = claims.map(|claims| CachedClaims { basis, claims }).into_iter().chain(cache.claims);
+    for mut old in listed.filter(|old| old.basis.skill == results.basis.skill) {
+        if old.basis.judge != results.basis.judge {
+            results.cache.claims.push(old);
+        } else if !is_fresh {
+            if old.basis.suite != results.basis.suite {
+                old.claims.claims.iter_mut().for_each(|claim| claim.cases = None);
+            }
+            results.claims = Some(old.claims);
         }
     }
 }

@@ -9,18 +9,16 @@ use utoipa::ToSchema;
 
 use super::{Bench, Shelf};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::gate::findings::{Acceptance, SkillFinding, findings};
+use crate::domain::gate::findings::{SkillFinding, findings};
 use crate::domain::gate::results::Basis;
 use crate::domain::gate::ruling::{Dossier, Policy, ReleaseStatus, Ruling};
 use crate::domain::gate::suite::Suite;
 use crate::domain::gate::summary::Figures;
 use crate::domain::gate::validity;
-use crate::domain::text::one_line;
 use crate::formats::skill_archive;
 
 /// How many skills are in memory at once.
 const AT_ONCE: usize = 32;
-const MAX_REASON_CHARS: usize = 500;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct RegistryEntry {
@@ -53,16 +51,12 @@ pub async fn scan(shelves: &[Shelf<'_>]) -> Result<Vec<Vec<SkillFinding>>> {
 }
 
 pub async fn accept(shelves: &[Shelf<'_>], id: &str, reason: &str) -> Result<SkillFinding> {
-    let reason = one_line(reason);
-    if !(1..=MAX_REASON_CHARS).contains(&reason.chars().count()) {
-        return Err(Error::usage(format!("accepting a finding takes a reason of 1 to {MAX_REASON_CHARS} characters")));
-    }
     let mut all = shelves.iter().zip(scan(shelves).await?);
     let found = all.find_map(|(shelf, found)| Some((shelf, found.into_iter().find(|found| found.id == id)?)));
     let (shelf, found) = found.ok_or_else(|| Error::not_found("no finding has that id"))?;
-    let (skill, rule, file) = (found.skill.clone(), found.finding.rule.clone(), found.finding.file.clone());
-    shelf.accept(Acceptance { id: id.into(), skill, rule, file, reason: reason.clone() }).await?;
-    Ok(SkillFinding { accepted: Some(reason), ..found })
+    let acceptance = found.acceptance(reason)?;
+    shelf.accept(acceptance.clone()).await?;
+    Ok(SkillFinding { accepted: Some(acceptance.reason), ..found })
 }
 
 /// What is wrong with a skill or with the files of its suite.

@@ -70,17 +70,21 @@ async fn evaluate(bench: &Bench<'_>, shelf: &Shelf<'_>, options: &mut RunOptions
             return Err(refusal.with_hint("`skillmill scan` shows it."));
         }
     }
-    let session = Session { bench, plan, options: *options, is_stopped: AtomicBool::new(false) };
+    let session = Session {
+        bench,
+        plan,
+        options: *options,
+        steps_before: results.steps_done(),
+        is_stopped: AtomicBool::new(false),
+    };
     let mut error = session.cover(&mut results).await.err();
     session.plan.decide_notes(&mut results);
     let cached = results.runs.iter().filter(|run| results.is_finished(run)).count();
     if !error.as_ref().is_some_and(|error| bench.must_stop(error)) {
         error = session.run_all(shelf, &mut results).await?.or(error);
     }
-    // A key that is turned down at once must not cost the results that were there.
-    if let Some(error) = error.take_if(|error| {
-        bench.must_stop(error) && results.claims.is_none() && results.runs.iter().all(|run| run.answer.is_none())
-    }) {
+    let is_blank = results.claims.is_none() && results.steps_done() == 0;
+    if let Some(error) = error.take_if(|error| session.only_loses(&results) || is_blank && bench.must_stop(error)) {
         return Err(error);
     }
     shelf.save_results(&results).await?;
@@ -93,10 +97,16 @@ struct Session<'a> {
     bench: &'a Bench<'a>,
     plan: Plan<'a>,
     options: RunOptions,
+    steps_before: usize,
     is_stopped: AtomicBool,
 }
 
 impl Session<'_> {
+    /// A key that is turned down, or a runner that does not start, must not cost the results that were there.
+    fn only_loses(&self, results: &Results) -> bool {
+        self.plan.displaces && results.steps_done() == self.steps_before
+    }
+
     async fn cover(&self, results: &mut Results) -> Result<()> {
         let Some(examiner) = self.plan.examiner.as_ref().filter(|_| results.basis.judge.is_some()) else {
             return Ok(());
@@ -128,7 +138,7 @@ impl Session<'_> {
             worst = if stops && !self.is_stopped.swap(true, Relaxed) { error } else { worst.or(error) };
             done += 1;
             self.bench.progress.update(&task, done, Some(total), Unit::Items);
-            if saved.elapsed() >= SAVE_EVERY {
+            if saved.elapsed() >= SAVE_EVERY && !self.only_loses(results) {
                 shelf.save_results(results).await?;
                 saved = Instant::now();
             }

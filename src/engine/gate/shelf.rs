@@ -67,11 +67,9 @@ impl Shelf<'_> {
     pub async fn export_suite(&self) -> Result<PathBuf> {
         let suite = self.require_suite().await?;
         let path = match self {
-            Self::Folder(folder) => {
-                // The suite may have been read from the very file that is about to be replaced.
-                folder.save_suite(&suite)?;
-                folder.record(SKILL_CREATOR_EVALS)?
-            }
+            // That file is the suite, and has fields that we do not read.
+            Self::Folder(folder) if folder.lacks_own_suite()? => return folder.record(SKILL_CREATOR_EVALS),
+            Self::Folder(folder) => folder.record(SKILL_CREATOR_EVALS)?,
             Self::Stored(_, skill) => format!("{}.{SKILL_CREATOR_EVALS}", skill.name).into(),
         };
         write_json(&path, &Evals::of(self.name(), &suite)).map(|()| path)

@@ -19,7 +19,7 @@ use crate::domain::page::{Page, Window};
 use crate::domain::skill_document::{Files, is_valid_name};
 use crate::domain::text::head;
 use crate::domain::text::own_words::without_injected;
-use crate::engine::skills::{Skill, versions};
+use crate::engine::skills::{Skill, acceptances, versions};
 use crate::engine::{Engine, trajectories};
 use crate::formats::storable;
 
@@ -151,20 +151,12 @@ impl StoredSkill {
     }
 
     pub(super) async fn accepted(&self, engine: &Engine) -> Result<Vec<Acceptance>> {
-        let load =
-            sqlx::query_as("SELECT id, $2 AS skill, rule, file, reason FROM accepted_findings WHERE skill_id = $1");
-        Ok(load.bind(self.id).bind(&self.name).fetch_all(&mut *engine.db.begin(self.user).await?).await?)
+        acceptances::of_skill(&mut engine.db.begin(self.user).await?, self.id).await
     }
 
-    pub(super) async fn accept(
-        &self,
-        engine: &Engine,
-        Acceptance { id, rule, file, reason, .. }: &Acceptance,
-    ) -> Result<()> {
+    pub(super) async fn accept(&self, engine: &Engine, acceptance: &Acceptance) -> Result<()> {
         let mut tx = engine.db.begin(self.user).await?;
-        let save = "INSERT INTO accepted_findings (skill_id, id, rule, file, reason) VALUES ($1, $2, $3, $4, $5) \
-            ON CONFLICT (user_id, skill_id, id) DO UPDATE SET reason = $5";
-        sqlx::query(save).bind(self.id).bind(id).bind(rule).bind(file).bind(reason).execute(&mut *tx).await?;
+        acceptances::add(&mut tx, self.id, acceptance).await?;
         tx.commit().await
     }
 

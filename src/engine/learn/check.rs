@@ -17,7 +17,7 @@ use crate::domain::resubmission::fingerprint;
 use crate::domain::skill_document::{Files, SKILL_FILE};
 use crate::domain::trial::{Standing, Verdict, Winner};
 use crate::engine::skills::trials::{self, Trial};
-use crate::engine::skills::{Skill, rules, versions};
+use crate::engine::skills::{Skill, acceptances, rules, versions};
 use crate::engine::{Engine, Outcome, trajectories};
 use crate::models::analyst::replay;
 
@@ -87,7 +87,8 @@ async fn objection(tx: &mut UserTx, skill: SkillId, candidate: &Files, base: Opt
     let is_unfounded = rules
         .iter()
         .any(|rule| rule.evidence.is_empty() && holds(candidate, rule) && !base.is_some_and(|base| holds(base, rule)));
-    Ok(fault(candidate).or(is_unfounded.then(|| "the evidence for a new line was withdrawn".to_owned())))
+    let accepted = acceptances::of_skill(tx, skill).await?;
+    Ok(fault(candidate, &accepted).or(is_unfounded.then(|| "the evidence for a new line was withdrawn".to_owned())))
 }
 
 async fn compare(

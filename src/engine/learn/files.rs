@@ -17,11 +17,12 @@ use crate::db::{Lock, UserTx, sql};
 use crate::domain::conversation::Conversation;
 use crate::domain::error::{Context, Result};
 use crate::domain::ids::UserId;
+use crate::domain::origin::Place;
 use crate::domain::progress::Unit;
 use crate::domain::resubmission::fingerprint;
 use crate::domain::settings::Exclusions;
 use crate::engine::Engine;
-use crate::formats::{Item, Problem, read_wanted};
+use crate::formats::{Item, Problem, project_here, read_wanted};
 
 const CONVERSATIONS_PER_COMMIT: u64 = 200;
 /// A smaller backlog is over too soon for its order to matter.
@@ -64,6 +65,8 @@ pub struct Sources {
     /// How long a conversation that has changed waits for more before it is read.
     pub quiet: Duration,
     pub shows_progress: bool,
+    /// Whether the directories that the logs name may be looked up on this machine.
+    pub is_local: bool,
     exclusions: Exclusions,
     openings: Arc<Mutex<HashMap<String, Uuid>>>,
 }
@@ -89,6 +92,7 @@ impl Sources {
             wanted: Arc::new(|_| true),
             quiet: Duration::ZERO,
             shows_progress: true,
+            is_local: true,
             exclusions,
             openings: Arc::default(),
         }
@@ -99,7 +103,12 @@ impl Sources {
         let reader = tokio::task::spawn_blocking(move || {
             read_wanted(&sources.paths, &*sources.wanted, &mut |item| {
                 let read = match item {
-                    Item::Conversation(conversation) => {
+                    Item::Conversation(mut conversation) => {
+                        if let Some(Place::Directory(directory)) = &conversation.origin.place
+                            && sources.is_local
+                        {
+                            conversation.project = project_here(directory);
+                        }
                         let is_excluded = sources.exclusions.cover(&conversation);
                         let conversation = sources.with_own_id(conversation);
                         if is_excluded || sources.exclusions.cover(&conversation) {

@@ -14,7 +14,7 @@ use crate::domain::ids::TrajectoryId;
 use crate::domain::loaded_skills::loaded_skills;
 use crate::domain::redact::redact_conversation;
 use crate::domain::relevance::request_digest;
-use crate::domain::resubmission::{chain, combine, first_news};
+use crate::domain::resubmission::{chain, combine, first_news, is_rewound};
 use crate::engine::{forget, trajectories};
 
 /// A conversation that goes on and on is read each time that it has gained this many user turns.
@@ -34,7 +34,11 @@ pub struct Redacted(pub(in crate::engine) Conversation);
 
 impl From<Conversation> for Redacted {
     fn from(mut conversation: Conversation) -> Self {
+        // What was abandoned is compared with stored text, and so has to lose the same secrets.
+        let kept = conversation.messages.len();
+        conversation.messages.append(&mut conversation.origin.abandoned);
         redact_conversation(&mut conversation);
+        conversation.origin.abandoned = conversation.messages.split_off(kept);
         Self(conversation)
     }
 }
@@ -48,7 +52,10 @@ pub(super) async fn submit_filed(
     if let Some(id) = trajectories::find(tx, &conversation.id).await? {
         let stored = stored_chain(tx, id).await?;
         if first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len()) {
-            conversation.messages = combine(trajectories::messages(tx, id).await?, conversation.messages);
+            let stored = trajectories::messages(tx, id).await?;
+            if !is_rewound(&stored, &conversation) {
+                conversation.messages = combine(stored, conversation.messages);
+            }
         }
     }
     submit(tx, Redacted(conversation), quiet).await
@@ -63,7 +70,7 @@ async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
 ///
 /// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
 pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
-    let Conversation { id: conversation_id, project, started_at, messages } = conversation;
+    let Conversation { id: conversation_id, project, started_at, messages, .. } = conversation;
     let links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {
         return Ok(Submission::Forgotten);

@@ -14,7 +14,7 @@ use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::redact::redact_further_turns;
-use crate::domain::resubmission::{continue_with, place_at};
+use crate::domain::resubmission::{continue_with, is_rewound, place_at};
 use crate::engine::{Engine, forget, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 
@@ -59,6 +59,7 @@ pub async fn submit_live(
     }
     conversation.messages = match offset {
         Some(offset) => place_at(stored, conversation.messages, offset),
+        None if is_rewound(&stored, &conversation) => conversation.messages,
         None => continue_with(stored, conversation.messages),
     };
     check_limits(&conversation)?;

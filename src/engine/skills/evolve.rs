@@ -86,6 +86,11 @@ pub fn evolve_folder(folder: &Path, lessons: &Lessons, dry_run: bool) -> Result<
     Ok(evolved)
 }
 
+/// The skill's folder in the first of `roots` that has one.
+pub fn folder_named(roots: &[PathBuf], name: &str) -> Option<PathBuf> {
+    roots.iter().map(|root| root.join(name)).find(|folder| folder.join(SKILL_FILE).exists())
+}
+
 /// The folders in `root` that have something to stitch.
 pub fn evolved_folders(root: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(root).context(format!("reading {}", root.display()))?;

@@ -8,14 +8,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::edit::MAX_SKILL_BYTES;
 use crate::domain::error::{Context, Error, Result};
 use crate::domain::gate::bundle::MAX_FILES;
-use crate::domain::gate::bundle::{Allowance, Bundle, File, too_large};
+use crate::domain::gate::bundle::{Allowance, Bundle, File, is_foreign, is_left_out, too_large};
 use crate::domain::skill_document::{Files, SKILL_FILE};
 use crate::git::path_fault;
-
-/// Hidden files are where keys, repositories and other tools' state live.
-pub fn is_left_out(name: &str) -> bool {
-    name.starts_with('.') || matches!(name, "node_modules" | "__pycache__" | "__MACOSX")
-}
 
 pub fn check_files(files: &Files) -> Result<()> {
     if files.len() > MAX_FILES {
@@ -56,8 +51,7 @@ pub fn read_bundle(folder: &Path, is_skipped: impl Fn(&str) -> bool, wanted: imp
     let entries = WalkDir::new(folder).min_depth(1).into_iter();
     for entry in entries.filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy())) {
         let entry = entry.context("reading the skill's folder")?;
-        let parts = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-        let path = parts.iter().map(|part| part.to_string_lossy()).join("/");
+        let path = path_in(folder, &entry);
         let doing = format!("reading {path}");
         if entry.file_type().is_symlink() && wanted(&path) {
             let target = std::fs::read_link(entry.path()).context(doing)?;
@@ -76,6 +70,18 @@ pub fn read_bundle(folder: &Path, is_skipped: impl Fn(&str) -> bool, wanted: imp
 pub fn read_folder(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Files> {
     let files = read_bundle(folder, is_left_out, wanted)?.into_texts()?;
     check_files(&files).map(|()| files)
+}
+
+/// The paths of the files that `read_folder` passes over only because they are hidden.
+pub fn hidden_files(folder: &Path) -> Vec<String> {
+    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let own = entries.filter_entry(|entry| !is_foreign(&entry.file_name().to_string_lossy())).flatten();
+    let paths = own.filter(|entry| !entry.file_type().is_dir()).map(|entry| path_in(folder, &entry));
+    paths.filter(|path| path.split('/').any(is_left_out)).collect()
+}
+
+fn path_in(folder: &Path, entry: &DirEntry) -> String {
+    entry.path().strip_prefix(folder).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy()).join("/")
 }
 
 fn is_executable(metadata: &std::fs::Metadata) -> bool {

@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Serialize;
 use sqlx::types::Json;
 use walkdir::WalkDir;
 
-use super::folder::{check_files, find_skills, is_left_out, read_folder};
-use super::{Skill, finish, versions};
+use super::folder::{check_files, find_skills, hidden_files, read_folder};
+use super::{Skill, acceptances, finish, versions};
+use crate::db::UserTx;
 use crate::domain::error::{Context, Error, ErrorKind, Result};
 use crate::domain::evolution::Evolution;
-use crate::domain::gate::bundle::{MAX_BYTES, too_large};
+use crate::domain::gate::bundle::{MAX_BYTES, is_foreign, is_left_out, too_large};
+use crate::domain::gate::findings::obstacles;
 use crate::domain::gate::records::is_result;
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::merge::{Merged, three_way};
@@ -38,6 +41,22 @@ pub struct ImportedSkill {
     pub result: Arrival,
     /// Files in which the new upstream text took the place of changes made here. The version before still has those.
     pub overridden: Vec<String>,
+    /// Its hidden files.
+    pub left_out: Vec<String>,
+}
+
+/// The high findings that the user has looked at and accepts, by id.
+#[derive(Debug, Default)]
+pub struct Accepting {
+    pub ids: Vec<String>,
+    pub reason: String,
+}
+
+/// A skill as it lies in a folder or an archive.
+struct Source {
+    name: String,
+    files: Files,
+    left_out: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -49,7 +68,7 @@ pub enum Arrival {
 }
 
 /// One skill that cannot be imported does not stop the others.
-pub async fn import(engine: &Engine, user: UserId, paths: &[PathBuf]) -> Result<Imported> {
+pub async fn import(engine: &Engine, user: UserId, paths: &[PathBuf], accepting: &Accepting) -> Result<Imported> {
     let (mut imported, mut seen) = (Imported::default(), HashMap::new());
     for root in paths {
         let found = find(root);
@@ -64,12 +83,12 @@ pub async fn import(engine: &Engine, user: UserId, paths: &[PathBuf]) -> Result<
         for (done, path) in found.iter().enumerate() {
             engine.progress.update("Importing skills", done as u64, Some(found.len() as u64), Unit::Items);
             let stored = async {
-                let (name, files) = read(path)?;
-                match seen.entry(name.clone()).or_insert((path.clone(), files.clone())) {
-                    (first, same) if *same != files => {
-                        Err(Error::invalid(format!("{} has the name {name} too", first.display())))
+                let source = read(path)?;
+                match seen.entry(source.name.clone()).or_insert((path.clone(), source.files.clone())) {
+                    (first, same) if *same != source.files => {
+                        Err(Error::invalid(format!("{} has the name {} too", first.display(), source.name)))
                     }
-                    _ => store(engine, user, name, files).await,
+                    _ => store(engine, user, source, accepting).await,
                 }
             };
             match stored.await {
@@ -104,32 +123,38 @@ fn find(root: &Path) -> Vec<PathBuf> {
     found.filter(|path| !is_placeholder(path) && !path.join(MARKER).exists()).collect()
 }
 
-/// Gives the name of the skill's folder in the zip, which may be empty, and its files.
-fn read_archive(path: &Path) -> Result<(String, Files)> {
+/// The name is that of the skill's folder in the zip, and may be empty.
+fn read_archive(path: &Path) -> Result<Source> {
     if path.metadata().context("reading it")?.len() > MAX_BYTES {
         return Err(too_large());
     }
     let mut bundle = skill_archive::read(&std::fs::read(path).context("reading it")?)?;
     let is_kept = |path: &str| !path.split('/').any(is_left_out) && !is_result(path);
+    let is_hidden = |path: &&String| path.split('/').any(is_left_out) && !path.split('/').any(is_foreign);
+    let left_out = bundle.files.keys().chain(bundle.links.keys()).filter(is_hidden).cloned().collect();
     bundle.files.retain(|path, _| is_kept(path));
     bundle.links.retain(|path, _| is_kept(path));
     let (name, files) = (bundle.name.clone(), bundle.into_texts()?);
-    check_files(&files).map(|()| (name, files))
+    check_files(&files).map(|()| Source { name, files, left_out })
 }
 
-fn read(path: &Path) -> Result<(String, Files)> {
-    let (folder, mut files) =
-        if path.is_dir() { (String::new(), read_folder(path, |path| !is_result(path))?) } else { read_archive(path)? };
+fn read(path: &Path) -> Result<Source> {
+    let Source { name: folder, mut files, left_out } = if path.is_dir() {
+        Source { name: String::new(), files: read_folder(path, |path| !is_result(path))?, left_out: hidden_files(path) }
+    } else {
+        read_archive(path)?
+    };
     let whole = path.canonicalize().unwrap_or(path.into());
     let folder =
         if folder.is_empty() { whole.file_stem().unwrap_or_default().to_string_lossy().into() } else { folder };
     let text = SkillDocument::mended(&files[SKILL_FILE], &folder)?;
     let name = SkillDocument::parse(&text)?.name;
     files.insert(SKILL_FILE.into(), text);
-    Evolution::of(&files).map(|_| (name, files))
+    Evolution::of(&files).map(|_| Source { name, files, left_out })
 }
 
-async fn store(engine: &Engine, user: UserId, name: String, upstream: Files) -> Result<ImportedSkill> {
+async fn store(engine: &Engine, user: UserId, source: Source, accepting: &Accepting) -> Result<ImportedSkill> {
+    let Source { name, files: upstream, left_out } = source;
     let mut tx = engine.change_library(user).await?;
     let add = sqlx::query("INSERT INTO user_skills (id, name, edited) VALUES ($1, $2, true) ON CONFLICT DO NOTHING");
     let is_new = add.bind(SkillId::generate()).bind(&name).execute(&mut *tx).await?.rows_affected() == 1;
@@ -153,6 +178,7 @@ async fn store(engine: &Engine, user: UserId, name: String, upstream: Files) -> 
         if is_new { (Arrival::New, EventKind::Created) } else { (Arrival::Updated, EventKind::Updated) };
     if files != served {
         skill.require_unfrozen()?;
+        settle_findings(&mut tx, &skill, &files, accepting).await?;
         versions::publish(&mut tx, &skill, &files, VersionSource::Imported, event, "Imported.").await?;
     }
     let version = finish(engine, tx, skill.id).await?.version;
@@ -161,5 +187,22 @@ async fn store(engine: &Engine, user: UserId, name: String, upstream: Files) -> 
         version,
         result: if files == served { Arrival::Unchanged } else { result },
         overridden: conflicts,
+        left_out,
     })
+}
+
+/// A file of acceptances is not read here, since it may have come with the skill.
+async fn settle_findings(tx: &mut UserTx, skill: &Skill, files: &Files, accepting: &Accepting) -> Result<()> {
+    let found = obstacles(&skill.name, files, &acceptances::of_skill(tx, skill.id).await?);
+    if !found.iter().all(|found| accepting.ids.contains(&found.id)) {
+        return Err(Error::invalid(format!(
+            "the scan found {}. If you have read that and trust it, import it again with {} --reason TEXT",
+            found.iter().map(|found| found.summary()).join("; "),
+            found.iter().map(|found| format!("--accept {}", found.id)).unique().join(" "),
+        )));
+    }
+    for found in found {
+        acceptances::add(tx, skill.id, &found.acceptance(&accepting.reason)?).await?;
+    }
+    Ok(())
 }

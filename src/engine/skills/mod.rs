@@ -1,5 +1,6 @@
 //! Skills: their versions, rules and trials, and what follows when their evidence changes.
 
+pub(super) mod acceptances;
 pub mod edit;
 pub mod evolve;
 pub mod folder;

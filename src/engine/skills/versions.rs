@@ -2,7 +2,7 @@
 
 use sqlx::types::Json;
 
-use super::{Skill, trials};
+use super::{Skill, acceptances, trials};
 use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::error::{Error, Result};
@@ -58,7 +58,7 @@ pub(in crate::engine) async fn publish(
 /// The only way onto main, so that no version is served without being valid and scanned.
 pub(super) async fn serve(tx: &mut UserTx, skill: &Skill, version: i32, event: EventKind, note: &str) -> Result<()> {
     let files = files(tx, skill, version).await?;
-    if let Some(fault) = fault(&files) {
+    if let Some(fault) = fault(&files, &acceptances::of_skill(tx, skill.id).await?) {
         return Err(Error::invalid(format!("this version cannot be served: {fault}")));
     }
     let serve =

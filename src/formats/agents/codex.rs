@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::injected::user_messages;
+use super::injected::Host;
 use super::{Agent, Log, Transcript};
 use crate::domain::conversation::{Message, Role};
 use crate::domain::pattern::pattern;
@@ -23,6 +23,12 @@ fn is_bare_header(record: &Value) -> bool {
     record.get("instructions").is_some()
         && record["timestamp"].is_string()
         && record.as_object().is_some_and(|fields| fields.keys().all(is_header_key))
+}
+
+fn is_prompted_by_program(header: &Value) -> bool {
+    header["source"].get("subagent").is_some()
+        || header["source"] == "mcp"
+        || header["originator"].as_str().is_some_and(|originator| originator.starts_with("codex_sdk"))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +53,7 @@ impl Log for Codex {
             // A fork repeats its parent's header after its own.
             if self.transcript.id.is_none() {
                 self.transcript.id = json::label(&payload["id"]);
-                self.transcript.is_delegated = payload["source"].get("subagent").is_some();
+                self.transcript.is_delegated = is_prompted_by_program(payload);
             }
         } else if kind(record) == "event_msg" {
             self.event(payload);
@@ -65,9 +71,11 @@ impl Codex {
     fn event(&mut self, event: &Value) {
         let item = &event["item"];
         match (kind(event), kind(item)) {
-            ("user_message", _) => self.say(Channel::Event, user_messages(&text(&event["message"]))),
+            ("user_message", _) => self.say(Channel::Event, Host::Codex.user_messages(&text(&event["message"]))),
             ("agent_message", _) => self.say(Channel::Event, by(Role::Assistant)(&text(&event["message"]))),
-            ("item_completed", "UserMessage") => self.say(Channel::Event, user_messages(&text(&item["content"]))),
+            ("item_completed", "UserMessage") => {
+                self.say(Channel::Event, Host::Codex.user_messages(&text(&item["content"])))
+            }
             ("item_completed", "AgentMessage") => {
                 self.say(Channel::Event, by(Role::Assistant)(&text(&item["content"])))
             }
@@ -134,5 +142,5 @@ fn prompt(content: &Value) -> Vec<Message> {
     );
     let parts = if content.is_array() { list(content).iter().map(text).collect() } else { vec![text(content)] };
     let (context, typed): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| tagged.is_match(part));
-    [user_messages(&typed.join("\n")), by(Role::System)(&context.join("\n"))].concat()
+    [Host::Codex.user_messages(&typed.join("\n")), by(Role::System)(&context.join("\n"))].concat()
 }

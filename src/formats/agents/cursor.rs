@@ -6,9 +6,10 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::injected::user_messages;
+use super::injected::Host;
 use super::{Agent, Log, Transcript, is_subagents};
 use crate::domain::conversation::Role;
+use crate::domain::origin::Place;
 use crate::domain::pattern::pattern;
 use crate::formats::content::{Tools, by};
 use crate::formats::source::Source;
@@ -30,7 +31,7 @@ fn open(path: &Path) -> Box<dyn Log> {
     let mut cursor = Cursor::default();
     cursor.transcript.is_delegated = is_subagents(path);
     let project = path.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
-    cursor.slug = project.and_then(Path::file_name).map(|name| slug(&name.to_string_lossy()));
+    cursor.transcript.clue = project.and_then(Path::file_name).map(|name| Place::Slug(name.to_string_lossy().into()));
     Box::new(cursor)
 }
 
@@ -38,7 +39,6 @@ fn open(path: &Path) -> Box<dyn Log> {
 struct Cursor {
     transcript: Transcript,
     tools: Tools,
-    slug: Option<String>,
 }
 
 impl Log for Cursor {
@@ -46,7 +46,7 @@ impl Log for Cursor {
         let content = &record["message"]["content"];
         self.transcript.note(&Value::Null, &record["timestamp"]);
         self.transcript.push(match record["role"].as_str() {
-            Some("user") => self.tools.messages(content, user_messages),
+            Some("user") => self.tools.messages(content, |text| Host::Cursor.user_messages(text)),
             Some("assistant") => self.tools.messages(content, by(Role::Assistant)),
             _ => Vec::new(),
         });
@@ -55,24 +55,6 @@ impl Log for Cursor {
     fn transcript(&mut self) -> &mut Transcript {
         &mut self.transcript
     }
-
-    /// The project's folder is named after its path, with dashes for slashes. A path in a call tells which were which.
-    fn finish(&mut self) -> Transcript {
-        let calls = self.transcript.messages().flat_map(|message| &message.calls);
-        let paths = calls.flat_map(|call| pattern!(r#""(/|[A-Za-z]:\\)[^"]{1,400}"#).find_iter(&call.arguments));
-        let directory = self.slug.as_ref().and_then(|wanted| {
-            paths.map(|path| path.as_str()[1..].replace(r"\\", "/")).find_map(|path| {
-                let mut folders = Path::new(&path).ancestors().filter_map(Path::to_str);
-                folders.find(|folder| slug(folder) == *wanted).map(str::to_owned)
-            })
-        });
-        self.transcript.note(&directory.into(), &Value::Null);
-        std::mem::take(&mut self.transcript)
-    }
-}
-
-fn slug(path: &str) -> String {
-    path.to_lowercase().split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).join("-")
 }
 
 fn read_text(source: Source, report: &mut Report) -> ControlFlow<()> {

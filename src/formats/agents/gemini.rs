@@ -6,9 +6,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::injected::user_messages;
+use super::injected::Host;
 use super::{Agent, Log, Transcript};
 use crate::domain::conversation::{Message, Role};
+use crate::domain::origin::Place;
 use crate::formats::content::{attachment, calling, first, kind, list, said, text, tool_call, tool_name, tool_output};
 use crate::formats::json;
 
@@ -40,6 +41,7 @@ impl Log for Gemini {
     fn add(&mut self, record: &Value) {
         let transcript = &mut self.transcript;
         if let Some(session) = json::label(&record["sessionId"]).filter(|_| transcript.id.is_none()) {
+            transcript.clue = json::label(&record["projectHash"]).map(Place::Hash);
             transcript.is_delegated = record["kind"] == "subagent";
             let may_be_parents = transcript.is_delegated && session != self.stem;
             transcript.id = Some(if may_be_parents { format!("{session}.{}", self.stem) } else { session });
@@ -53,7 +55,7 @@ impl Log for Gemini {
         }
         let history = &record.get("$set").unwrap_or(record)["messages"];
         if history.is_array() {
-            transcript.rewind(0);
+            transcript.clear();
         }
         for entry in list(history).iter().chain([record]).filter(|entry| !kind(entry).is_empty()) {
             transcript.put(&entry["id"], &Value::Null, messages(entry));
@@ -72,7 +74,7 @@ fn messages(entry: &Value) -> Vec<Message> {
             let (prompt, files) = content.split_once("--- Content from referenced files ---").unwrap_or((&content, ""));
             // The content of a custom command is its expansion. What was typed is kept for display.
             let displayed = text(&entry["displayContent"]);
-            let mut messages = user_messages(if displayed.is_empty() { prompt } else { &displayed });
+            let mut messages = Host::Gemini.user_messages(if displayed.is_empty() { prompt } else { &displayed });
             messages.extend(attachment(files));
             messages
         }

@@ -6,8 +6,40 @@ use crate::domain::conversation::{Message, Role};
 use crate::domain::pattern::pattern;
 use crate::formats::content::{attachment, said};
 
-/// The turn, if anything was typed, and then what came with it.
-pub fn user_messages(text: &str) -> Vec<Message> {
+/// The agent that a message was typed into.
+#[derive(Clone, Copy)]
+pub enum Host {
+    ClaudeCode,
+    Codex,
+    Cursor,
+    Gemini,
+    OpenClaw,
+    OpenCode,
+}
+
+impl Host {
+    /// The turn, if anything was typed, and then what came with it.
+    pub fn user_messages(self, text: &str) -> Vec<Message> {
+        user_messages(self, text)
+    }
+
+    /// A tag that only other agents write was typed. Claude Code's count everywhere, as plugins for the others copy them.
+    fn writes(self, tag: &str) -> bool {
+        match tag {
+            "skill" => matches!(self, Self::Codex | Self::OpenClaw | Self::OpenCode),
+            "environment_context"
+            | "user_instructions"
+            | "turn_aborted"
+            | "user_shell_command"
+            | "subagent_notification" => matches!(self, Self::Codex),
+            "user_info" | "user_query" | "attached_files" | "manually_attached_skills" => matches!(self, Self::Cursor),
+            "session_context" | "state_snapshot" | "hook_context" => matches!(self, Self::Gemini),
+            _ => true,
+        }
+    }
+}
+
+fn user_messages(host: Host, text: &str) -> Vec<Message> {
     let notice = pattern!(
         r"(?x)^\s*(\[Request\ interrupted\ by\ user[^\]]*\]\s*$ | Caveat:\ The\ messages\ below\ were\ generated
         | This\ session\ is\ being\ continued\ from\ a\ previous | Base\ directory\ for\ this\ skill:
@@ -19,7 +51,7 @@ pub fn user_messages(text: &str) -> Vec<Message> {
         return said(Role::System, text).into_iter().collect();
     }
     let mut parts = Parts::default();
-    parts.sort(text);
+    parts.sort(host, text);
     let typed = match parts.query {
         // Where the typed text is marked, nothing around it was typed.
         Some(query) => {
@@ -51,7 +83,7 @@ struct Parts {
 }
 
 impl Parts {
-    fn sort(&mut self, mut text: &str) {
+    fn sort(&mut self, host: Host, mut text: &str) {
         let opening = pattern!(
             r"(?x)<(?: (?<context> system[-_]reminder | local-command-[a-z]+ | command-message | user-prompt-submit-hook
                 | environment_context | user_instructions | user_info | skill | turn_aborted | session_context
@@ -67,7 +99,7 @@ impl Parts {
             let tag = found.get_match();
             let name = found.iter().skip(1).flatten().next().map_or("", |name| name.as_str());
             let closing = format!("</{name}>");
-            let is_mention = unclosed.contains(name) || text[..tag.start()].ends_with('`');
+            let is_mention = !host.writes(name) || unclosed.contains(name) || text[..tag.start()].ends_with('`');
             let closed = if is_mention { None } else { text[tag.end()..].split_once(&closing) };
             let Some((inner, after)) = closed else {
                 unclosed.extend((!is_mention).then_some(name));

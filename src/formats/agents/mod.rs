@@ -37,3 +37,8 @@ pub trait Log {
 pub fn recognise(record: &Value) -> Option<&'static Agent> {
     AGENTS.iter().find(|agent| (agent.recognises)(record))
 }
+
+/// Beside their logs, agents keep folders of what tools printed. Anyone may have written that, in the form of a chat too.
+pub fn holds_tool_output(folder: &Path) -> bool {
+    ["tool-results", "agent-tools", "terminals"].iter().any(|name| folder.ends_with(name))
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::injected::user_messages;
+use super::injected::Host;
 use super::{Agent, Log, Transcript};
 use crate::domain::conversation::{Message, Role};
 use crate::domain::pattern::pattern;
@@ -72,5 +72,5 @@ fn inbound(text: &str) -> Vec<Message> {
     }
     let quoted: Vec<_> =
         envelope.find_iter(text).map(|found| found.as_str()).filter(|part| part.contains("\"body\"")).collect();
-    user_messages(&typed).into_iter().chain(attachment(&quoted.join("\n"))).collect()
+    Host::OpenClaw.user_messages(&typed).into_iter().chain(attachment(&quoted.join("\n"))).collect()
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Export;
 use crate::domain::conversation::{Conversation, Message, Role};
+use crate::domain::origin::Origin;
 use crate::formats::agents::is_subagents;
 use crate::formats::content::{Tools, list, text, tool_output};
 use crate::formats::json;
@@ -39,10 +40,12 @@ fn read(object: Value, path: &Path) -> Result<Conversation, String> {
     // A subagent shares its parent's session id, so it is left to be given one of its own.
     let session = json::label(&object["session_id"]).filter(|_| !is_delegated);
     let extra = &object["agent"]["extra"];
+    let directory = extra["cwd"].as_str().or(extra["cwds"][0].as_str());
     Ok(Conversation {
         id: json::label(&object["trajectory_id"]).or(session).unwrap_or_default(),
-        project: extra["cwd"].as_str().or(extra["cwds"][0].as_str()).and_then(project_of),
+        project: directory.and_then(project_of),
         started_at: steps.iter().find_map(|step| json::time(&step["timestamp"])),
         messages,
+        origin: Origin::at(directory),
     })
 }

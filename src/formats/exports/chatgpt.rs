@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Export, branch};
 use crate::domain::conversation::{Conversation, Message, Role};
+use crate::domain::origin::Origin;
 use crate::domain::pattern::pattern;
 use crate::formats::content::{calling, first, said, text, tool_call, tool_name, tool_output};
 use crate::formats::json;
@@ -22,12 +23,14 @@ fn recognises(object: &Value) -> bool {
 fn read(object: Value, _: &Path) -> Result<Conversation, String> {
     let nodes = object["mapping"].as_object().ok_or(r#"the conversation has no "mapping" of messages"#)?;
     let nodes = nodes.iter().map(|(id, node)| (id.as_str(), node));
-    let kept = branch(nodes, "parent", &object["current_node"], |node| json::time(&node["message"]["create_time"]));
+    let (kept, left) =
+        branch(nodes, "parent", &object["current_node"], |node| json::time(&node["message"]["create_time"]));
     Ok(Conversation {
         id: json::label(first(&object, &["conversation_id", "id"])).unwrap_or_default(),
         project: None,
         started_at: json::time(&object["create_time"]),
         messages: kept.into_iter().filter_map(|node| message(&node["message"])).collect(),
+        origin: Origin::abandoning(left.into_iter().filter_map(|node| message(&node["message"]))),
     })
 }
 

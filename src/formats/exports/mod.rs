@@ -42,13 +42,13 @@ pub fn recognise_broken(record: &Record) -> Option<&'static Export> {
     EXPORTS.iter().find(|export| export.keys.iter().all(|key| record.mentions(key)))
 }
 
-/// The nodes from the root to `leaf`. Where that is unknown, the branch ends at the newest node that has no child.
+/// The nodes from the root to `leaf`, and the others. Without a leaf, the branch ends at the newest node with no child.
 fn branch<'a>(
     nodes: impl IntoIterator<Item = (&'a str, &'a Value)>,
     parent_key: &str,
     leaf: &'a Value,
     time: impl Fn(&Value) -> Option<chrono::DateTime<chrono::Utc>>,
-) -> Vec<&'a Value> {
+) -> (Vec<&'a Value>, Vec<&'a Value>) {
     let nodes: Vec<_> = nodes.into_iter().collect();
     let parents: std::collections::HashSet<_> =
         nodes.iter().filter_map(|(_, node)| node[parent_key].as_str()).collect();
@@ -62,5 +62,5 @@ fn branch<'a>(
         next = node[parent_key].as_str();
     }
     branch.reverse();
-    branch
+    (branch, nodes.iter().filter_map(|(id, _)| unvisited.remove(id)).collect())
 }

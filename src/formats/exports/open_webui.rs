@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Export, branch};
 use crate::domain::conversation::{Conversation, Message, Role};
+use crate::domain::origin::Origin;
 use crate::domain::pattern::pattern;
 use crate::formats::content::{list, said, text};
 use crate::formats::json;
@@ -22,18 +23,19 @@ fn chat(object: &Value) -> &Value {
 
 fn read(object: Value, _: &Path) -> Result<Conversation, String> {
     let chat = chat(&object);
-    let kept = match chat["history"]["messages"].as_object().filter(|nodes| !nodes.is_empty()) {
+    let (kept, left) = match chat["history"]["messages"].as_object().filter(|nodes| !nodes.is_empty()) {
         Some(nodes) => {
             let nodes = nodes.iter().map(|(id, node)| (id.as_str(), node));
             branch(nodes, "parentId", &chat["history"]["currentId"], |node| json::time(&node["timestamp"]))
         }
-        None => list(&chat["messages"]).iter().collect(),
+        None => (list(&chat["messages"]).iter().collect(), Vec::new()),
     };
     Ok(Conversation {
         id: json::label(&object["id"]).or_else(|| json::label(&chat["id"])).unwrap_or_default(),
         project: None,
         started_at: json::time(&object["created_at"]).or_else(|| json::time(&chat["timestamp"])),
         messages: kept.into_iter().filter_map(message).collect(),
+        origin: Origin::abandoning(left.into_iter().filter_map(message)),
     })
 }
 

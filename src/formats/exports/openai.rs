@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Export;
 use crate::domain::conversation::{Conversation, Message, Role, ToolCall};
+use crate::domain::origin::Origin;
 use crate::formats::content::{Tools, first, tool_name};
 use crate::formats::json;
 
@@ -25,11 +26,13 @@ pub fn conversation(mut object: Value) -> Result<Conversation, String> {
         .into_iter()
         .enumerate()
         .map(|(index, source)| message(source, &mut tools).map_err(|cause| format!("message {} {cause}", index + 1)));
+    let abandoned = object["abandoned"].as_array().into_iter().flatten();
     Ok(Conversation {
         id: json::label(&object["id"]).or_else(|| json::label(&object["conversation_id"])).unwrap_or_default(),
         project: json::label(&object["project"]),
         started_at: json::time(&object["created_at"]),
         messages: messages.try_collect()?,
+        origin: Origin::abandoning(abandoned.filter_map(Value::as_str).map(|text| Message::new(Role::User, text))),
     })
 }
 

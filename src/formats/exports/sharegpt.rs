@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Export;
 use crate::domain::conversation::{Conversation, Message, Role};
+use crate::domain::origin::Origin;
 use crate::formats::content::{first, list, text, tool_call, tool_output};
 use crate::formats::json;
 
@@ -29,6 +30,7 @@ fn read(object: Value, _: &Path) -> Result<Conversation, String> {
         project: None,
         started_at: json::time(first(&object, &["created_at", "timestamp"])),
         messages: messages.try_collect()?,
+        origin: Origin::default(),
     })
 }
 

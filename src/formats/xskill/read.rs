@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use super::escape::{PADDING, unescape};
 use super::{ASSISTANT, INITIAL_QUERY, PROJECT, RATING, SKILL_MARKER, SYSTEM, TOOL_CALL, TOOL_OUTPUT, USER};
 use crate::domain::conversation::{Conversation, Message, Role, ToolCall};
+use crate::domain::origin::Origin;
 use crate::formats::Report;
 use crate::formats::limits::MAX_MESSAGES;
 use crate::formats::project::project_of;
@@ -39,8 +40,9 @@ pub fn read(source: Source, report: &mut Report) -> ControlFlow<()> {
         return report.problem(None, format!("the trajectory has no section such as \"{USER}\" or \"{ASSISTANT}\""));
     }
     let mut preamble = text.lines().take_while(|line| heading(line).is_none());
-    let project = preamble.find_map(|line| line.strip_prefix(PROJECT)).and_then(project_of);
-    report.conversation(None, Conversation { id, project, started_at: None, messages })
+    let directory = preamble.find_map(|line| line.strip_prefix(PROJECT));
+    let (project, origin) = (directory.and_then(project_of), Origin::at(directory));
+    report.conversation(None, Conversation { id, project, started_at: None, messages, origin })
 }
 
 fn heading(line: &str) -> Option<Heading<'_>> {

@@ -13,6 +13,7 @@ use crate::domain::error::{Context, Error, ErrorKind, Result};
 use crate::domain::gate::bundle::File;
 use crate::domain::gate::digest;
 use crate::domain::gate::results::{Answer, RunnerId};
+use crate::domain::origin::RUNNER_FOLDER;
 use crate::domain::redact::redact;
 use crate::domain::skill_document::SKILL_FILE;
 use crate::models::meter::estimate_tokens;
@@ -48,7 +49,7 @@ impl Agent {
 
     /// Runs it in a new folder that holds the skill and the input files, with the prompt on standard input.
     pub async fn answer(&self, task: &Task<'_>) -> Result<Answer> {
-        let folder = tempfile::tempdir().context("making a folder for the runner")?;
+        let folder = tempfile::TempDir::with_prefix(RUNNER_FOLDER).context("making a folder for the runner")?;
         let mut given = task.inputs.iter().map(|&(path, file)| (path.to_owned(), file)).collect_vec();
         let mut parts = vec![task.case.system_prompt.clone()];
         if let Some(skill) = task.skill {

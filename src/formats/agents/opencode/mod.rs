@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Transcript;
-use super::injected::user_messages;
+use super::injected::Host;
 use crate::domain::conversation::{Message, Role};
 use crate::formats::content::{attachment, calling, first, kind, list, said, text, tool_call, tool_name, tool_output};
 use crate::formats::exports::Export;
@@ -58,7 +58,7 @@ impl Session {
                 let texts = parts.filter(|part| kind(part) == "text" && part["ignored"] != true).chain([message]);
                 let (added, typed): (Vec<_>, Vec<_>) = texts.partition(|part| part["synthetic"] == true);
                 let joined = |parts: Vec<&Value>| parts.into_iter().map(text).collect::<Vec<_>>().join("\n");
-                user_messages(&joined(typed)).into_iter().chain(attachment(&joined(added))).collect()
+                Host::OpenCode.user_messages(&joined(typed)).into_iter().chain(attachment(&joined(added))).collect()
             }
             // A summary stands for earlier messages, which are still there.
             Some("assistant") if message["summary"] != true => parts.flat_map(assistant_part).collect(),
