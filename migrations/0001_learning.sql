@@ -101,6 +101,20 @@ CREATE TABLE atoms (
 CREATE INDEX atoms_in_progress ON atoms (user_id, state, id) WHERE state <> 'routed';
 CREATE INDEX atoms_by_space ON atoms (user_id, space);
 
+-- What search scans in place of the atoms, whose rows are thirty times as wide.
+CREATE TABLE atom_sketches (
+    user_id uuid NOT NULL,
+    atom_id uuid NOT NULL,
+    space text NOT NULL,
+    -- The sign of each number in the two vectors.
+    signs bit varying NOT NULL,
+    request_signs bit varying NOT NULL,
+    -- A Bloom filter of the keywords.
+    words bit(2048) NOT NULL,
+    PRIMARY KEY (user_id, atom_id),
+    FOREIGN KEY (user_id, atom_id) REFERENCES atoms ON DELETE CASCADE
+);
+
 CREATE UNLOGGED TABLE embedding_cache (
     user_id uuid NOT NULL REFERENCES user_evolution_config ON DELETE CASCADE,
     -- A hash of the space and the text.
@@ -299,7 +313,15 @@ CREATE INDEX calls_by_day ON model_calls (user_id, created_at);
 
 -- Gives a user table its policies. Later migrations call it for theirs.
 CREATE PROCEDURE isolate(user_table regclass) LANGUAGE plpgsql AS $$
+DECLARE content name;
 BEGIN
+    -- The planner's samples would be slow to take, and would hold a user's text after it is erased.
+    FOR content IN
+        SELECT attname FROM pg_attribute
+        WHERE attrelid = user_table AND attnum > 0 AND attlen = -1 AND attname NOT IN ('state', 'status', 'space', 'verdict')
+    LOOP
+        EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0', user_table, content);
+    END LOOP;
     EXECUTE format($sql$
         ALTER TABLE %1$s ALTER user_id SET DEFAULT acting_user(), ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
         CREATE POLICY one_user ON %1$s TO skillmill_app USING (user_id = acting_user());
@@ -313,6 +335,7 @@ CALL isolate('evolution_trajectories');
 CALL isolate('trajectory_messages');
 CALL isolate('tombstones');
 CALL isolate('atoms');
+CALL isolate('atom_sketches');
 CALL isolate('embedding_cache');
 CALL isolate('user_skills');
 CALL isolate('skill_versions');

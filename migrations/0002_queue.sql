@@ -11,6 +11,7 @@ CREATE TRIGGER release_key BEFORE UPDATE OF status ON apalis.jobs
     FOR EACH ROW WHEN (NEW.status <> 'Pending') EXECUTE FUNCTION release_job_key();
 
 CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user'), job_type, priority) WHERE status <> 'Done';
+CREATE INDEX running_jobs ON apalis.jobs (job_type) WHERE status IN ('Queued', 'Running');
 
 -- Jobs carry ids only. The app role adds them in the transaction of their cause.
 GRANT USAGE ON SCHEMA apalis TO skillmill_app, skillmill_system;

@@ -1,20 +1,29 @@
--- Reciprocal rank fusion of meaning ($1 in space $2), terms ($3) and the literal text ($4).
--- One user's vectors are scanned exactly: a shared index would return other users' neighbours and lose these.
+-- The best $5 atoms by reciprocal rank fusion of meaning ($1 in space $2), terms ($3) and the literal text ($4).
 WITH by_meaning AS (
-    SELECT id, row_number() OVER (ORDER BY similarity DESC) AS rank
+    SELECT id, row_number() OVER (ORDER BY similarity DESC) AS rank FROM nearest_atoms($1, $2, $5 * 4) WHERE similarity > 0.35
+), with_terms AS MATERIALIZED (
+    -- A sketch may claim a word that its atom lacks, so atoms are read in the sketches' order until enough bear it out.
+    SELECT matched.*
     FROM (
-        SELECT id, CASE WHEN space = $2 THEN -least(embedding <#> $1, request_embedding <#> $1) END AS similarity
-        FROM atoms WHERE space = $2 ORDER BY similarity DESC LIMIT $5 * 4
-    ) nearest
-    WHERE similarity > 0.35
-), by_words AS (
-    SELECT id, literal, rank() OVER (ORDER BY literal DESC, shared DESC) AS rank
-    FROM (
+        SELECT atom_id FROM atom_sketches
+        WHERE bit_count(words & (SELECT word_bits($3))) * 2 > (SELECT bit_count(word_bits($3)))
+        ORDER BY bit_count(words & (SELECT word_bits($3))) DESC, atom_id DESC OFFSET 0
+    ) likely, LATERAL (
         SELECT id, strpos(lower(intent || ' ' || summary), lower($4)) > 0 AS literal,
-            CASE WHEN keywords && $3 THEN (SELECT count(*) FROM unnest($3::text[]) term WHERE term = ANY(keywords)) ELSE 0 END AS shared
-        FROM atoms
+            (SELECT count(*) FROM unnest($3::text[]) term WHERE term = ANY(keywords)) AS shared
+        FROM atoms WHERE id = atom_id OFFSET 0
     ) matched
     WHERE literal OR shared * 2 > cardinality($3)
+    LIMIT 50 + $5 * 4
+), by_words AS (
+    SELECT id, rank() OVER (ORDER BY literal DESC, shared DESC) AS rank
+    FROM (
+        TABLE with_terms
+        UNION ALL
+        -- Part of a word is found only by reading every atom, which is left for when whole words find nothing.
+        (SELECT id, true, 0 FROM atoms
+        WHERE NOT EXISTS (TABLE with_terms) AND strpos(lower(intent || ' ' || summary), lower($4)) > 0 LIMIT $5)
+    ) matched
 )
 SELECT id
 FROM by_meaning FULL JOIN by_words USING (id)

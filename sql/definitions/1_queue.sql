@@ -35,6 +35,8 @@ BEGIN
         WHERE job_type = v_job_type AND (status = 'Pending' OR status = 'Failed' AND attempts < max_attempts)
             AND run_at < now()
             AND metadata -> 'user' NOT IN (SELECT user_id::text FROM job_holds WHERE kind = v_job_type AND until > now())
+            -- Its twin is still running, and the two would do the same work.
+            AND job NOT IN (SELECT job FROM apalis.jobs WHERE job_type = v_job_type AND status IN ('Queued', 'Running'))
         ORDER BY priority DESC, run_at
         LIMIT v_job_count
         FOR UPDATE SKIP LOCKED

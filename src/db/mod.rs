@@ -9,7 +9,7 @@ mod transaction;
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, PgPool, Postgres, Transaction};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool, Postgres, Transaction};
 
 pub use self::transaction::{Lock, UserTx};
 use crate::domain::error::{Error, ErrorKind, Result, with_causes};
@@ -67,6 +67,20 @@ impl Database {
         let ask = async { setup::current_migration(&mut *self.pool.acquire().await?).await.map(drop) };
         let silent = |_| Error::unavailable("PostgreSQL does not answer");
         tokio::time::timeout(Duration::from_secs(3), ask).await.map_err(silent)?
+    }
+
+    /// Renews the planner's statistics where they lag far behind.
+    ///
+    /// Every index starts with the user, so on a table that was nearly empty they all look equally good, and a cached plan
+    /// may read all of a user's rows to find one. Autovacuum would mend that only after a minute, which is longer than
+    /// most commands run.
+    pub async fn analyse_grown_tables(&self) -> Result<()> {
+        let tables: Vec<String> = sqlx::query_scalar(sql!("database/outgrown")).fetch_all(&self.pool).await?;
+        if !tables.is_empty() {
+            let analyse = format!("ANALYZE (SKIP_LOCKED) {}", tables.join(", "));
+            sqlx::raw_sql(AssertSqlSafe(analyse)).execute(&self.pool).await?;
+        }
+        Ok(())
     }
 
     /// Starts the private server again if it has died.
@@ -128,7 +142,16 @@ impl Database {
 }
 
 fn pool(connections: u32) -> PgPoolOptions {
-    PgPoolOptions::new().max_connections(connections).acquire_timeout(Duration::from_secs(120))
+    let options = PgPoolOptions::new().max_connections(connections).acquire_timeout(Duration::from_secs(120));
+    // Each connection is a process with megabytes of caches. One that has just worked needs no round trip to prove it.
+    options.idle_timeout(Duration::from_secs(15)).test_before_acquire(false).before_acquire(|connection, about| {
+        Box::pin(async move {
+            if about.idle_for > Duration::from_millis(100) {
+                connection.ping().await?;
+            }
+            Ok(true)
+        })
+    })
 }
 
 fn parse_url(url: &Secret) -> Result<PgConnectOptions> {

@@ -21,7 +21,7 @@ pub const NOBODY: UserId = UserId(uuid::Uuid::nil());
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Job {
     Read { trajectory: TrajectoryId },
-    Index { trajectory: TrajectoryId, atom: Option<AtomId> },
+    Index { atom: Option<AtomId> },
     Reembed,
     Route,
     Place { atom: AtomId, shortlist: [Option<SkillId>; 3] },

@@ -125,7 +125,7 @@ impl Engine {
         space: &Space,
         texts: &[String],
     ) -> Result<Meanings> {
-        const MOST_FAILURES: usize = 40;
+        let most_failures = texts.len().max(40);
         let (mut meanings, mut parts, mut failures) = (Meanings::default(), vec![texts], 0);
         while let Some(part) = parts.pop() {
             match self.meanings(user, space, part).await {
@@ -134,12 +134,12 @@ impl Engine {
                     if matches!(
                         error.kind,
                         ErrorKind::Refused | ErrorKind::Internal | ErrorKind::Throttled | ErrorKind::Waiting
-                    ) || failures == MOST_FAILURES =>
+                    ) || failures == most_failures =>
                 {
                     return Err(error);
                 }
                 Err(_) => {
-                    if failures == 0 {
+                    if failures % 20 == 0 {
                         self.embed(user, space, &LANGUAGE.examples.opening[..1], false).await?;
                     }
                     failures += 1;

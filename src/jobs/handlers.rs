@@ -11,7 +11,7 @@ use crate::engine::{Engine, Outcome, gate};
 pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outcome> {
     match job {
         Job::Read { trajectory } => read::read(engine, user, trajectory).await,
-        Job::Index { trajectory, atom } => index::index(engine, user, trajectory, atom).await,
+        Job::Index { atom } => index::index(engine, user, atom).await,
         Job::Reembed => index::reembed(engine, user).await.map(|_| Outcome::Done),
         Job::Route => route::route(engine, user).await,
         Job::Place { atom, shortlist } => {

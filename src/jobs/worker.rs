@@ -46,6 +46,7 @@ impl Workers {
             bells.push((kind, bell));
         }
         tasks.spawn(ring_on_insert(engine.clone(), bells));
+        tasks.spawn(keep_statistics(engine.clone()));
         Self { engine, names, tasks }
     }
 
@@ -128,5 +129,13 @@ async fn ring_on_insert(engine: Arc<Engine>, bells: Vec<(&str, Arc<Notify>)>) {
     loop {
         drop(listen().await);
         tokio::time::sleep(HEARTBEAT).await;
+    }
+}
+
+async fn keep_statistics(engine: Arc<Engine>) {
+    loop {
+        // If the database is away, the workers say so.
+        drop(engine.db.analyse_grown_tables().await);
+        tokio::time::sleep(2 * POLL).await;
     }
 }

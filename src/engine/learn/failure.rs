@@ -8,11 +8,16 @@ use crate::engine::Engine;
 /// `is_final` when the job has no attempt left.
 pub async fn note(engine: &Engine, user: UserId, job: Job, error: &Error, is_final: bool) -> Result<()> {
     let (statement, id) = match job {
-        Job::Place { atom, .. } | Job::Index { atom: Some(atom), .. } => (
+        Job::Place { atom, .. } | Job::Index { atom: Some(atom) } => (
             "UPDATE atoms SET error = $2, state = CASE WHEN $3 THEN 'failed' ELSE state END WHERE id = $1 AND state = 'deferred'",
             atom.0,
         ),
-        Job::Read { trajectory } | Job::Index { trajectory, atom: None } => (
+        Job::Index { atom: None } => (
+            "UPDATE evolution_trajectories SET reason = $2, status = CASE WHEN $3 THEN 'error' ELSE status END \
+                WHERE user_id = $1 AND processed_at IS NULL AND status = 'split_done'",
+            user.0,
+        ),
+        Job::Read { trajectory } => (
             "UPDATE evolution_trajectories SET reason = $2, status = CASE WHEN $3 THEN 'error' ELSE status END \
                 WHERE id = $1 AND processed_at IS NULL",
             trajectory.0,

@@ -189,6 +189,7 @@ async fn feed(
         }
         if count.is_multiple_of(per_commit) {
             tx.commit().await?;
+            engine.db.analyse_grown_tables().await?;
             tx = begin().await?;
         }
     }

@@ -21,12 +21,27 @@ use crate::engine::{Engine, Outcome, trajectories};
 
 type Unembedded = (AtomId, Json<Vec<Passage>>);
 
-/// Embeds a trajectory's new atoms, or `only` one that failed among them.
-pub async fn index(engine: &Engine, user: UserId, trajectory: TrajectoryId, only: Option<AtomId>) -> Result<Outcome> {
-    let find = "SELECT id, passages FROM atoms \
-        WHERE trajectory_id = $1 AND space IS NULL AND (id = $2 OR $2 IS NULL AND state = 'read')";
-    let atoms: Vec<Unembedded> =
-        sqlx::query_as(find).bind(trajectory).bind(only).fetch_all(&mut *engine.db.begin(user).await?).await?;
+const ATOMS_AT_ONCE: usize = 128;
+/// How long atoms wait for those of other conversations, with which they share a request and a transaction.
+const GATHERING: Duration = Duration::from_millis(250);
+
+pub(super) async fn queue(tx: &mut UserTx) -> Result<()> {
+    let delay = if burst_is_before(tx, TrajectoryStatus::SplitDone).await? { GATHERING } else { Duration::ZERO };
+    tx.enqueue_after(Job::Index { atom: None }, delay).await
+}
+
+/// Embeds a user's new atoms, or `only` one that failed among them.
+pub async fn index(engine: &Engine, user: UserId, only: Option<AtomId>) -> Result<Outcome> {
+    let find = match only {
+        Some(atom) => sqlx::query_as("SELECT id, passages FROM atoms WHERE id = $1 AND space IS NULL").bind(atom),
+        None => sqlx::query_as("SELECT id, passages FROM atoms WHERE state = 'read' ORDER BY id LIMIT $1")
+            .bind(ATOMS_AT_ONCE as i64),
+    };
+    let atoms: Vec<Unembedded> = find.fetch_all(&mut *engine.db.begin(user).await?).await?;
+    if atoms.is_empty() {
+        return Ok(Outcome::Done);
+    }
+    let ids = atoms.iter().map(|(id, _)| *id).collect_vec();
     let space = engine.space(user).await?;
     let meanings = match only {
         Some(_) => engine.meanings(user, &space, &texts(&atoms)).await?,
@@ -40,13 +55,15 @@ pub async fn index(engine: &Engine, user: UserId, trajectory: TrajectoryId, only
     store(&mut tx, &space, &embedded, &meanings).await?;
     for (atom, _) in failed {
         sqlx::query("UPDATE atoms SET state = 'deferred' WHERE id = $1").bind(atom).execute(&mut *tx).await?;
-        tx.enqueue(Job::Index { trajectory, atom: Some(atom) }).await?;
+        tx.enqueue(Job::Index { atom: Some(atom) }).await?;
     }
-    trajectories::advance(&mut tx, &[trajectory], None).await?;
+    let owners = sqlx::query_scalar("SELECT DISTINCT trajectory_id FROM atoms WHERE id = ANY($1)").bind(&ids);
+    let owners: Vec<TrajectoryId> = owners.fetch_all(&mut *tx).await?;
+    trajectories::advance(&mut tx, &owners, None).await?;
     let delay = if burst_is_before(&mut tx, TrajectoryStatus::Indexed).await? { BURST_PAUSE } else { Duration::ZERO };
     tx.enqueue_after(Job::Route, delay).await?;
     tx.commit().await?;
-    Ok(Outcome::Done)
+    Ok(if ids.len() == ATOMS_AT_ONCE { Outcome::Again(Duration::ZERO) } else { Outcome::Done })
 }
 
 /// Moves whatever was embedded by another model into the current space, and gives that space.

@@ -49,7 +49,8 @@ pub(super) async fn submit_filed(
     Redacted(mut conversation): Redacted,
     quiet: Duration,
 ) -> Result<Submission> {
-    if let Some(id) = trajectories::find(tx, &conversation.id).await? {
+    let known = trajectories::find(tx, &conversation.id).await?;
+    if let Some(id) = known {
         let stored = stored_chain(tx, id).await?;
         if first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len()) {
             let stored = trajectories::messages(tx, id).await?;
@@ -58,7 +59,7 @@ pub(super) async fn submit_filed(
             }
         }
     }
-    submit(tx, Redacted(conversation), quiet).await
+    submit(tx, known, Redacted(conversation), quiet).await
 }
 
 async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
@@ -66,16 +67,15 @@ async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
     Ok(load.bind(id).fetch_all(&mut **tx).await?)
 }
 
-/// Puts a conversation in place of its stored text.
+/// Puts a conversation in place of its stored text, if it is `known`.
 ///
 /// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
-pub(super) async fn submit(tx: &mut UserTx, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
+pub(super) async fn submit(tx: &mut UserTx, known: Option<TrajectoryId>, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
     let Conversation { id: conversation_id, project, started_at, messages, .. } = conversation;
     let links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {
         return Ok(Submission::Forgotten);
     }
-    let known = trajectories::find(tx, &conversation_id).await?;
     let id = known.unwrap_or_else(TrajectoryId::generate);
     let mut news = 0;
     if known.is_some() {

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 use utoipa::ToSchema;
 
 use super::ingest::{Redacted, Submission, reopen, submit};
-use super::told_secrets;
+use super::{text_bytes, told_secrets, work_on};
 use crate::db::{Lock, UserTx};
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -37,11 +36,12 @@ pub async fn submit_live(
 ) -> Result<Accepted> {
     let mut tx = engine.db.begin(user).await?;
     tx.lock(Lock::Conversations).await?;
-    if forget::is_forgotten(&mut tx, &conversation.id, &[]).await? {
-        return Ok(Accepted { result: Submission::Forgotten, message_count: 0 });
-    }
-    let stored = match trajectories::find(&mut tx, &conversation.id).await? {
+    let known = trajectories::find(&mut tx, &conversation.id).await?;
+    let stored = match known {
         Some(id) => trajectories::messages(&mut tx, id).await?,
+        None if offset > Some(0) && forget::is_forgotten(&mut tx, &conversation.id, &[]).await? => {
+            return Ok(Accepted { result: Submission::Forgotten, message_count: 0 });
+        }
         None => Vec::new(),
     };
     if let Some(offset) = offset.filter(|offset| *offset > stored.len()) {
@@ -49,14 +49,18 @@ pub async fn submit_live(
         return Err(Error::new(ErrorKind::Conflict, gap).with_hint("Send the whole conversation."));
     }
     // The stored messages have lost their secrets, and these have to be compared with them.
-    let earlier = told_secrets::load(engine, &mut tx, &conversation.id).await?;
+    let earlier = match known {
+        Some(_) => told_secrets::load(engine, &mut tx, &conversation.id).await?,
+        None => Some(Vec::new()),
+    };
     let mut traces = earlier.clone().unwrap_or_default();
-    traces.extend(block_in_place(|| redact_further_turns(&mut conversation, &traces)));
+    traces.extend(work_on(text_bytes(&conversation.messages), || redact_further_turns(&mut conversation, &traces)));
     if earlier.is_none() && offset != Some(0) {
         let cause = "the conversation has told a password that this server cannot know again";
         return Err(Error::new(ErrorKind::Conflict, cause)
             .with_hint("Send it whole, with offset 0. Servers that share SKILLMILL_SECRET_KEY do not need that."));
     }
+    let sent = conversation.messages.len();
     conversation.messages = match offset {
         Some(offset) => place_at(stored, conversation.messages, offset),
         None if is_rewound(&stored, &conversation) => conversation.messages,
@@ -65,9 +69,11 @@ pub async fn submit_live(
     check_limits(&conversation)?;
     let message_count = conversation.messages.len();
     // Redacted once more as a whole, as a new message may answer a stored question about a password.
-    traces.extend(block_in_place(|| redact_further_turns(&mut conversation, &[])));
+    if message_count > sent {
+        traces.extend(work_on(text_bytes(&conversation.messages), || redact_further_turns(&mut conversation, &[])));
+    }
     let (id, traces) = (conversation.id.clone(), traces.into_iter().unique().collect_vec());
-    let result = submit(&mut tx, Redacted(conversation), if ended { Duration::ZERO } else { engine.quiet() }).await?;
+    let result = submit(&mut tx, known, Redacted(conversation), if ended { Duration::ZERO } else { engine.quiet() }).await?;
     if result != Submission::Forgotten && earlier.as_ref() != Some(&traces) {
         told_secrets::store(engine, &mut tx, &id, &traces).await?;
     }

@@ -25,6 +25,7 @@ pub(super) use self::openings::OpeningsCache;
 pub use self::openings::prepare;
 use crate::db::{UserTx, sql};
 use crate::domain::atom::TrajectoryStatus;
+use crate::domain::conversation::Message;
 use crate::domain::error::Result;
 
 /// How long a stage waits before it looks again whether a burst has passed.
@@ -38,4 +39,14 @@ pub(super) async fn burst_is_before(tx: &mut UserTx, stage: TrajectoryStatus) ->
         .take_while(|status| *status != stage)
         .collect();
     Ok(sqlx::query_scalar(sql!("trajectories/burst")).bind(earlier).fetch_one(&mut **tx).await?)
+}
+
+/// Does work that grows with `size` bytes of text. Giving the thread up costs more than an ordinary conversation takes.
+fn work_on<T>(size: usize, work: impl FnOnce() -> T) -> T {
+    if size > 32 << 10 { tokio::task::block_in_place(work) } else { work() }
+}
+
+fn text_bytes(messages: &[Message]) -> usize {
+    let arguments = messages.iter().flat_map(|message| &message.calls).map(|call| call.arguments.len());
+    messages.iter().map(|message| message.text.len()).chain(arguments).sum()
 }

@@ -6,11 +6,9 @@ use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::types::Json;
-use tokio::task::block_in_place;
 use uuid::Uuid;
 
-use super::{live, openings};
-use crate::db::queue::Job;
+use super::{index, live, openings, text_bytes, work_on};
 use crate::db::{UserTx, sql};
 use crate::domain::atom::{Reading, WENT_WELL};
 use crate::domain::conversation::Message;
@@ -66,7 +64,7 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
     live::apply_ratings(&mut tx, id, &mut messages).await?;
     tx.commit().await?;
 
-    let exchanges = block_in_place(|| exchanges(&messages, work.read_from as usize));
+    let exchanges = work_on(text_bytes(&messages), || exchanges(&messages, work.read_from as usize));
     let readings = analyse(engine, user, &messages, &exchanges).await?;
     let own = readings.into_iter().filter_map(|reading| {
         reading.settled(&messages).within(work.project.as_deref()).beyond(work.shared_messages as usize)
@@ -106,14 +104,14 @@ async fn analyse(engine: &Engine, user: UserId, messages: &[Message], exchanges:
     let Some(first) = exchanges.first() else { return Ok(Vec::new()) };
     if let Some(model) = engine.model_for(user).await? {
         let claims = analyst::read::claims(&model.chat, &model.meter("read", None), messages, first.span.start).await?;
-        return Ok(block_in_place(|| grounding::readings(messages, exchanges, claims)));
+        return Ok(work_on(text_bytes(messages), || grounding::readings(messages, exchanges, claims)));
     }
     let space = engine.space(user).await?;
     let learned = openings::learned(engine, user, &space).await?;
     let texts = exchanges.iter().flat_map(Exchange::texts).cloned().collect_vec();
     let mut meanings = engine.meanings_where_possible(user, &space, &texts).await?;
     meanings.0.extend(learned.reference.0.clone());
-    Ok(block_in_place(|| local::read::read(messages, exchanges, &learned.openings, &meanings)))
+    Ok(work_on(text_bytes(messages), || local::read::read(messages, exchanges, &learned.openings, &meanings)))
 }
 
 fn keywords(reading: &Reading, exchanges: &[Exchange]) -> Vec<String> {
@@ -121,7 +119,7 @@ fn keywords(reading: &Reading, exchanges: &[Exchange]) -> Vec<String> {
     let own = || exchanges[first..].iter().take_while(|exchange| exchange.span.start < reading.span.end);
     let asked =
         own().flat_map(|exchange| terms(head(&exchange.own, 2000)).into_iter().chain(exchange.asked_terms.clone()));
-    let all = terms(&reading.intent).into_iter().chain(asked).chain(reading.terms.keys().cloned());
+    let all = terms(&reading.intent).into_iter().chain(terms(&reading.summary)).chain(asked).chain(reading.terms.keys().cloned());
     all.chain(own().flat_map(|exchange| exchange.reply_terms.clone())).unique().take(KEYWORDS_PER_ATOM).collect()
 }
 
@@ -142,5 +140,5 @@ async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread,
         }
     }
     skills::trials::score_uses(tx, &[trajectory]).await?;
-    tx.enqueue(Job::Index { trajectory, atom: None }).await
+    index::queue(tx).await
 }
