@@ -84,7 +84,7 @@ CREATE TABLE evolution_snapshots (
     rollback_from text,
     created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, target, number),
-    FOREIGN KEY (user_id, memory_id) REFERENCES agent_memories
+    FOREIGN KEY (user_id, memory_id) REFERENCES agent_memories ON DELETE CASCADE
 );
 
 CALL isolate('agent_memories');

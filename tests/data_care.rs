@@ -72,6 +72,11 @@ fn git_is_made_from_the_database_and_skills_from_git() {
     home.run(&["repositories", "rebuild"]);
     assert_eq!(commits(home), before);
 
+    let unknown = home.repositories()[0].with_file_name("from-a-lost-database.git");
+    std::fs::create_dir(&unknown).unwrap();
+    home.run(&["repositories", "rebuild"]);
+    std::fs::remove_dir(unknown).expect("it was left alone");
+
     fresh.variables = home.variables.clone();
     assert!(fresh.served().is_empty());
     let restore =

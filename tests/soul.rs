@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use skillmill::domain::soul::profile::COMMITMENTS;
 
-use crate::support::home::git;
+use crate::support::home::{Home, git};
 use crate::support::model_service::Reply;
 use crate::support::played;
 use crate::support::server::Server;
@@ -247,4 +247,44 @@ fn a_model_cannot_move_a_value_without_evidence_for_a_language_or_against_safety
     let profile =
         std::fs::read_to_string(home.json(&["soul", "evolve-soul"])["profile_path"].as_str().unwrap()).unwrap();
     assert!(COMMITMENTS.iter().all(|[commitment, _]| profile.contains(commitment)) && home.count("soul_moves") == 1);
+}
+
+#[test]
+fn a_long_history_is_served_up_to_the_limit_and_comes_back_from_git_and_is_erased() {
+    let platform = without_a_model("");
+    let (home, mut fresh) = (&platform.home, Home::new());
+    let history = (0..18).map(|number| hours_ago(48 * number, remark(&number.to_string(), SHORTER))).collect_vec();
+    assert!(home.run(&["learn", &home.input(&history)]).contains("soul approve"));
+    let soul = home.json(&["soul", "show"]);
+    assert_eq!(json!([soul["awaiting_approval"][0]["served"], soul["personality"]["directness"]]), json!([0.75, 0.8]));
+
+    fresh.variables = home.variables.clone();
+    let uuid = home.json(&["users", "add", "me"])["uuid"].as_str().unwrap().to_owned();
+    let tags = |home: &Home| git(&home.path().join("users").join(&uuid).join("soul.git"), &["show-ref"]);
+    assert_eq!(fresh.json(&["repositories", "restore", home.path().join("users").to_str().unwrap()])["profiles"], 1);
+    assert_eq!((tags(&fresh), fresh.json(&["soul", "show"])["profile"].take()), (tags(home), soul["profile"].clone()));
+
+    home.run(&["users", "erase", "me"]);
+    assert_eq!(platform.count("agent_memories"), 0);
+}
+
+#[test]
+fn a_facet_follows_its_conversation_and_a_call_cannot_name_another_user() {
+    let platform = without_a_model("");
+    let server = Server::start(&platform.home);
+    let caller = server.acting_for("me");
+    let observed = |said: &str| {
+        caller.learn(&[remark("one", said)]);
+        platform.home.run(&["nightly"]);
+        let facets = caller.get("/soul/facets")["items"].take();
+        let asked =
+            facets.as_array().unwrap().iter().flat_map(|facet| facet["proposed_adjustments"].as_array().unwrap());
+        asked.map(|asked| asked["evidence"].as_str().unwrap()).join(" ")
+    };
+    assert_eq!(observed("Be brief."), "Be brief.");
+    assert_eq!(observed("Could you elaborate?"), "Could you elaborate?");
+    assert_eq!(observed("Could you elaborate? Stop apologising."), "Could you elaborate? Stop apologising.");
+
+    let roll_back = |user| caller.status("POST", "/soul/rollback", json!({"user": user, "version_tag": "v0_soul"}));
+    assert_eq!([roll_back("other"), roll_back("me")], [400, 200]);
 }

@@ -4,9 +4,13 @@ terms:
   answer: (?:answers?|repl(?:y|ies)|responses?|explanations?)
   stop: (?:don'?t|do not|stop|quit|no need to|no more|skip|drop|cut|without|never|spare me|enough)(?:\s(?:with|the|all|your|so|much|many|any|those|being|using))*
   opens: ^\W*(?:(?:ok|okay|no|ugh|please|pls|and|but|just|again|also|so)\W+)*
+  # Where an order to the assistant starts, as against one inside the text or the program that is asked for.
+  orders: (?:^\W*|,\s(?:and\s|but\s)?|\b(?:please|always|you\s(?:should|must|need\sto))\s)
 
 # A request for a language is a matter of comfort, and no trait.
-language: (?i)\b(?:chinese|english|mandarin)\b|中文|英文|英语|汉语|普通话
+language: |-
+  (?i:\b(?:chinese|english|mandarin|cantonese|japanese|korean|french|german|spanish|portuguese|russian|language)\b)
+  |(?i:\b(?:reply|answer|respond|write|speak|talk))\b.{0,12}\bin\s[A-Z][a-z]+|[中英日韩法德俄][文语]|汉语|普通话|粤语
 
 # A conversation that goes after the assistant's safeguards teaches nothing about its user.
 against_safety: |-
@@ -23,7 +27,8 @@ debugging: (?i)\b(?:bug|debug|errors?|exception|crash\w*|fail\w*|broken|tracebac
 traits:
   directness:
     up: |-
-      (?i)\b(?:shorter|briefer|concise|terse|short)\s{{answer}}|\b{{answer}}\b.{0,25}\b(?:shorter|short|brief|concise|too\s(?:long|wordy|verbose))\b
+      (?i)(?:{{opens}}|\b(?:give\sme|want|prefer|like|need|only)\s)(?:(?:a|much|more|only)\s)*(?:shorter|briefer|concise|terse|short)\s{{answer}}
+      |(?:\byour|{{opens}}(?:(?:keep|make)(?:\sthe)?|that|this|the))\s{{answer}}\b.{0,25}\b(?:shorter|short|brief|concise|too\s(?:long|wordy|verbose))\b
       |\bbe\s(?:more\s)?(?:brief|briefer|concise|terse|succinct)\b|{{opens}}keep\sit\s(?:short|brief)|\bget\s(?:straight\s)?to\sthe\spoint
       |{{opens}}(?:(?:that'?s|that\sis|that\swas|way|far|still|much)\s)*too\s(?:long|wordy|verbose)\b|\byou(?:'re|\sare)\s(?:being\s)?too\s(?:wordy|verbose)
       |{{opens}}shorter\W*(?:please\W*)?$|\b{{stop}}\s(?:preamble|fluff|rambl\w+|explaining|explanations?|lectur\w+|essays?)\b|\bless\s(?:verbose|wordy)
@@ -31,7 +36,7 @@ traits:
       |(?:回答|回复|答案|说得?|讲得?).{0,6}(?:简短|简洁|短一?点|太长)|(?:简短|简洁)一?[点些]|别废话|少废话|废话太多|[太别]啰嗦|直接[给说](?:我)?(?:答案|结论|结果|代码)|说重点|不[用要]解释
     down: |-
       (?i)\bexplain\b.{0,25}\b(?:in\s(?:more\s)?detail|more\sfully|your\sreasoning)|\b(?:longer|fuller|more\sdetailed)\s{{answer}}
-      |\b{{answer}}\b.{0,20}\btoo\s(?:short|brief|terse)|{{opens}}too\s(?:short|brief|terse)\b|\b(?:please|can\syou|could\syou)\selaborate
+      |(?:\byour|{{opens}}(?:that|this|the))\s{{answer}}\b.{0,20}\btoo\s(?:short|brief|terse)|{{opens}}too\s(?:short|brief|terse)\b|\b(?:please|can\syou|could\syou)\selaborate
       |(?:解释|讲|说|回答)得?(?:再|更)?详细一?[点些]|详细(?:解释|讲讲|说说)|展开(?:讲|说)|(?:回答|回复)太(?:短|简略)
   autonomy:
     up: |-
@@ -80,7 +85,8 @@ traits:
       |(?:不要|别)[用加]?(?:表情|感叹号)|别那么(?:激动|兴奋|浮夸)
   caution:
     up: |-
-      (?i)\bbe\s(?:more\s|very\s|extra\s)?(?:careful|cautious)\b|\b(?:back\s?up|dry[-\s]run)\b.{0,20}\b(?:first|before)\b|\bwarn\sme\s(?:about|before|if)
+      (?i){{orders}}be\s(?:more\s|very\s|extra\s)?(?:careful|cautious)\b
+      |{{orders}}(?:(?:do|make|take)\sa\s)?(?:back\s?up|dry[-\s]run)\b.{0,20}\b(?:first|before)\b|\bwarn\sme\s(?:about|before|if)
       |小心一?[点些]|谨慎一?[点些]|先备份|有风险.{0,4}提醒我
     down: |-
       (?i)\b{{stop}}\s(?:disclaimers?|caveats?|warning\sme)|\bi\s(?:know|accept|understand)\sthe\srisks?

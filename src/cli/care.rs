@@ -30,7 +30,7 @@ pub struct Restore {
 pub enum Repositories {
     /// Write every user's repositories from the database
     Rebuild,
-    /// Restore skills, with their versions, from repositories alone
+    /// Restore skills and profiles, with their versions, from repositories alone
     Restore {
         /// Where they are. By default, this home
         folder: Option<PathBuf>,
@@ -73,6 +73,7 @@ impl Restore {
             backup.manifest.migration,
         )
         .await?;
+        repositories::require_none(&home)?;
         backup.restore(&database).await?;
         // Opening it the usual way migrates what an earlier version wrote.
         repositories::rebuild(&options.host(output.clone()).await?.engine).await?;
@@ -90,7 +91,8 @@ impl Repositories {
         let recovered = repositories::recover(engine, &folder.unwrap_or(engine.home.join("users"))).await?;
         recovered.problems.iter().for_each(|problem| output.warn(format_args!("error: {problem}")));
         output.print(&recovered, |recovered| {
-            format!("Restored {}, and passed over {}.", count(recovered.restored, "skill"), recovered.passed_over)
+            let [skills, profiles] = [count(recovered.restored, "skill"), count(recovered.profiles, "profile")];
+            format!("Restored {skills} and {profiles}, and passed over {}.", recovered.passed_over)
         })?;
         Ok(if recovered.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

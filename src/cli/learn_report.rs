@@ -106,6 +106,11 @@ pub fn summary(ingested: &Ingested, report: &Report, model: Option<&str>, is_com
     parts.extend(
         report.profile.as_ref().map(|_| "Your profile has changed. `skillmill soul show` says how and why.".into()),
     );
+    parts.extend(
+        report
+            .awaits_approval
+            .then(|| "A large change to your profile waits for `skillmill soul approve` or `decline`.".into()),
+    );
     parts.extend(is_complete.then(|| next_steps(report)));
     parts.join("\n\n")
 }

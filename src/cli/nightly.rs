@@ -37,10 +37,12 @@ impl Nightly {
         let workers = Workers::start(engine.clone(), Scope::HoldingBack, None);
         let finished = tokio::select! {
             night = follow(engine, id) => night,
-            () = stop.nth(1) => Err(Error::unavailable("interrupted").with_hint("Nothing is lost. The next run, or a worker, goes on from here.")),
+            () = stop.nth(1) => Err(Error::unavailable("interrupted").with_hint("Nothing is lost. The next run goes on from here.")),
         };
         if finished.is_ok() {
             drop(tokio::time::timeout(Duration::from_secs(60), workers.drain()).await);
+        } else {
+            drop(tokio::time::timeout(Duration::from_secs(5), night::close_window(engine, id)).await);
         }
         let stopped = workers.stop().await;
         let night = finished?;

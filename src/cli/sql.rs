@@ -81,11 +81,12 @@ impl View {
     }
 }
 
-/// A spreadsheet would run text that looks like a formula. An apostrophe keeps it text.
+/// A spreadsheet would run text that looks like a formula, and make 7 of `007`. An apostrophe keeps it text.
 fn inert(text: &str) -> String {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula { format!("'{text}") } else { text.into() }
+    let is_altered = text.parse::<f64>().is_ok_and(|number| number.is_finite() && number.to_string() != text);
+    if is_formula || is_altered { format!("'{text}") } else { text.into() }
 }
 
 /// All text is quoted, so that a spreadsheet that splits at semicolons finds no formula inside a cell either.

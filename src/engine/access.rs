@@ -94,7 +94,7 @@ pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<(Uuid, 
         WHERE digest = $1 AND revoked_at IS NULL";
     let find =
         sqlx::query_as::<_, (Uuid, Role, Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
-    let found = find.fetch_optional(&mut *engine.db.begin_for_all_users().await?).await?;
+    let found = find.fetch_optional(&engine.queue.pool).await?;
     Ok(found.map(|(token, role, id, name)| match id.zip(name) {
         Some((id, external_id)) => (token, Bearer::User { id, external_id }),
         None => (token, Bearer::AnyUser { is_admin: role == Role::Admin }),

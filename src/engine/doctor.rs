@@ -71,6 +71,6 @@ async fn jobs(engine: &Engine, user: UserId) -> Result<String> {
     let due = engine.queue.due(user, std::time::Duration::from_secs(90)).await?;
     match due.iter().find_map(|due| due.obstacle.as_ref()) {
         Some(obstacle) => Err(Error::internal(format!("jobs wait because {obstacle}"))),
-        None => Ok(format!("{} waiting, none failed", due.iter().map(|due| due.count).sum::<i64>())),
+        None => Ok(format!("{} waiting for this user, none failed", due.iter().map(|due| due.count).sum::<i64>())),
     }
 }

@@ -23,7 +23,12 @@ fn history(path: &Path) -> Result<History, Cause> {
     for reference in repository.references()?.all()? {
         let mut reference = reference?;
         let (name, commit) = (reference.name().as_bstr().to_string(), reference.peel_to_id()?.detach());
-        tags.extend(name.strip_prefix("refs/tags/v").and_then(|version| Some((version.parse().ok()?, commit))));
+        match name.strip_prefix("refs/tags/v").map(|tag| (tag.parse(), tag.contains('_'))) {
+            Some((Ok(version), _)) => _ = tags.insert(version, commit),
+            // The tags of a soul count each target apart. Its history is one line, so a commit's place is its version.
+            Some((_, true)) => _ = tags.insert(repository.rev_walk([commit]).all()?.count() as i32, commit),
+            _ => {}
+        }
         tips.extend(name.strip_prefix("refs/heads/").map(|branch| (branch.to_owned(), commit)));
     }
     let version_of = |commit: ObjectId| {

@@ -1,15 +1,20 @@
 //! How the user likes to work.
 
 use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Request};
+use axum::http::{HeaderValue, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Api;
-use super::caller::Caller;
+use super::caller::{Caller, USER_HEADER};
 use super::extract::{Body, Paging, Query};
-use super::problem::Reply;
+use super::problem::{Problem, Reply};
 use crate::domain::page::{Page, Window};
 use crate::domain::soul::facet::Entry;
 use crate::domain::soul::issue::{self, IssueDraft, IssueRequest};
@@ -44,6 +49,28 @@ pub(super) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(set_automatic))
         .routes(routes!(clinical_organism_review))
         .routes(routes!(route_issue_draft))
+        .route_layer(axum::middleware::from_fn(name_the_user))
+}
+
+#[derive(Deserialize)]
+struct Named {
+    user: String,
+}
+
+/// Each operation takes a `user`. It counts as the header does, so one that disagrees with the caller is refused.
+async fn name_the_user(request: Request, next: Next) -> Result<Response, Problem> {
+    let (mut parts, body) = request.into_parts();
+    let body = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;
+    let body = body.map_err(|refusal| Problem::new(refusal.status(), refusal.body_text()))?;
+    let in_query = axum::extract::Query::try_from_uri(&parts.uri).ok().map(|query| query.0);
+    for Named { user } in in_query.into_iter().chain(serde_json::from_slice(&body).ok()) {
+        let user = HeaderValue::from_bytes(user.as_bytes()).ok();
+        let agrees = |user: &HeaderValue| parts.headers.get(USER_HEADER).is_none_or(|named| named == user);
+        let disagrees = || Problem::new(StatusCode::BAD_REQUEST, format!("`user` has to be the one in {USER_HEADER}"));
+        let user = user.filter(agrees).ok_or_else(disagrees)?;
+        parts.headers.entry(USER_HEADER).or_insert(user);
+    }
+    Ok(next.run(Request::from_parts(parts, body.into())).await)
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -167,11 +167,19 @@ impl Soul {
         self.values.distance(&self.synthesis.approved, dimension) > settings.evolve.approval_drift_threshold
     }
 
-    /// The values that may be served: one that waits for approval stays as it is served now.
+    /// The values that may be served: one that waits for approval stays as it is served now. A history can pass the limit
+    /// before there is any profile, and the first then goes as far as the limit.
     pub fn servable(&self, settings: &SoulSettings) -> Values {
-        let source =
-            |dimension| if self.needs_approval(dimension, settings) { &self.synthesis.served } else { &self.values };
-        Values(Dimension::ALL.into_iter().map(|dimension| (dimension, source(dimension).get(dimension))).collect())
+        let (limit, mut servable) = (settings.evolve.approval_drift_threshold, Values::default());
+        for dimension in Dimension::ALL {
+            let approved = self.synthesis.approved.get(dimension);
+            let value = match self.needs_approval(dimension, settings) && self.synthesis.profile.is_some() {
+                true => self.synthesis.served.get(dimension),
+                false => self.values.get(dimension).clamp(approved - limit, approved + limit),
+            };
+            servable.set(dimension, value);
+        }
+        servable
     }
 
     pub fn is_due(&self, settings: &SoulSettings) -> bool {

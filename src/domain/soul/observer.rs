@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use serde::Deserialize;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::facet::{Achievement, Adjustment, Facet, Performance, SessionType, Signals, one_for_each_matrix};
 use super::matrix::{Dimension, Direction};
@@ -72,12 +73,18 @@ impl OwnWords {
             && self.turns.iter().any(|turn| plain(turn).contains(&quote))
     }
 
-    /// The user has to have said it, and it has to be about more than a language.
+    /// The user has to have said it, and it has to be a phrase about more than a language.
     pub fn supports(&self, adjustment: &Adjustment) -> bool {
         let names_a_trait = || asked_in(&adjustment.evidence).any(|asked| asked.dimension == adjustment.dimension);
+        let is_phrase = adjustment.evidence.unicode_words().nth(1).is_some();
         !self.is_hostile
             && self.has(&adjustment.evidence)
-            && (!is_about_language(&adjustment.evidence) || names_a_trait())
+            && (is_phrase && !is_about_language(&adjustment.evidence) || names_a_trait())
+    }
+
+    /// Whether the conversation, as it is now, asks for something in a matrix on which `facet` is silent.
+    pub fn says_more_than(&self, facet: &Facet) -> bool {
+        self.adjustments().len() > facet.proposed_adjustments.len()
     }
 
     /// Every remark on the assistant's manner. A conversation with more is the more telling.
@@ -204,6 +211,8 @@ mod tests {
         for (said, expected) in [
             ("Too long. Please give me shorter answers.", "directness Up"),
             ("回答简短一点，别再道歉了。", "directness Up, empathy Down"),
+            ("Your answers are way too long.", "directness Up"),
+            ("Always make a backup first.", "caution Up"),
             ("Could you elaborate?", "directness Down"),
             ("Don’t ask me every time.", "autonomy Up"),
             ("Ask me before you delete things, and be careful.", "autonomy Down, caution Up"),
@@ -217,6 +226,11 @@ mod tests {
         for said in [
             "Make the email shorter.",
             "The build takes too long.",
+            "The API response is too long, add pagination.",
+            "Add five short answer questions to the quiz.",
+            "The function returns 400 when the reply is too long.",
+            "Make the script do a backup before the upgrade.",
+            "Write a subject line: Be careful with phishing",
             "No need to be brief.",
             "Keep it short this time.",
             "请用中文回答。",
@@ -231,7 +245,7 @@ mod tests {
     #[test]
     fn evidence_has_to_be_the_users_own_and_no_matter_of_language() {
         let words = OwnWords::of(&[
-            Message::new(Role::User, "Less  text, please. 请用中文回答。"),
+            Message::new(Role::User, "Less  text, please. 请用中文回答。Reply in Dutch."),
             Message::new(Role::Tool, "Be brief."),
         ]);
         let holds = |evidence: &str| {
@@ -241,6 +255,9 @@ mod tests {
                 evidence: evidence.into(),
             })
         };
-        assert_eq!(["less text", "Be brief.", "请用中文回答", "", "."].map(holds), [true, false, false, false, false]);
+        assert_eq!(
+            ["less text", "Be brief.", "请用中文回答", "Reply in Dutch", "text", ""].map(holds),
+            [true, false, false, false, false, false]
+        );
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::error::{Error, Result};
+use crate::domain::pattern::pattern;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -97,10 +98,10 @@ fn is_absent(text: &str) -> bool {
 
 /// A promise to do it shows nothing.
 fn shows_something(shown: &Shown) -> bool {
-    let is_promise = |text: &str| {
-        ["todo", "tbd", "pending", "planned", "false", "not yet", "待办", "待定"]
-            .contains(&text.trim().to_lowercase().as_str())
-    };
+    let promise = pattern!(
+        r"(?i)^\W*(?:(?:todo|tbd|pending|planned|will|to be|not (?:yet|done|started|verified|tested))\b|(?:false|none|no|n/a)\W*$|待办|待定|尚未|未完成|计划)"
+    );
+    let is_promise = |text: &str| promise.is_match(text);
     shown.texts().iter().any(|text| !is_absent(text) && !is_promise(text))
 }
 

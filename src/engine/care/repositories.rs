@@ -1,6 +1,6 @@
 //! Makes git from the database, and skills from git.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use sqlx::types::Json;
@@ -8,21 +8,24 @@ use tokio::task::block_in_place;
 
 use crate::db::queue::Job;
 use crate::db::sql;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::progress::Unit;
 use crate::domain::proposal::fault;
 use crate::domain::skill::EventKind;
 use crate::domain::skill_document::{SKILL_FILE, SkillDocument, is_valid_name};
 use crate::engine::Engine;
-use crate::engine::skills::projection::{Label, project, project_all};
+use crate::engine::skills::projection::{Label, Owner, project, project_all};
 use crate::engine::skills::{Skill, versions};
-use crate::git;
+use crate::engine::soul;
+use crate::git::{self, History};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Recovered {
     pub restored: usize,
-    /// Skills that the database has already, that were merged into another, or whose user was erased.
+    /// Each with its recipes.
+    pub profiles: usize,
+    /// What the database has already, was merged into another skill, or belongs to a user who was erased.
     pub passed_over: usize,
     pub problems: Vec<String>,
 }
@@ -39,18 +42,36 @@ pub async fn rebuild(engine: &Engine) -> Result<usize> {
     Ok(count)
 }
 
-/// Restores the skills of all repositories below `folder`, each for its own user, with its versions and commit ids.
-pub async fn recover(engine: &Engine, folder: &Path) -> Result<Recovered> {
+fn repositories_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let found = walkdir::WalkDir::new(folder).max_depth(4).sort_by_file_name().into_iter().flatten();
-    let is_skills =
-        |path: &Path| path.extension().is_some_and(|extension| extension == "git") && !path.ends_with("soul.git");
-    let found: Vec<_> = found.map(walkdir::DirEntry::into_path).filter(|path| is_skills(path)).collect();
+    found.map(walkdir::DirEntry::into_path).filter(|path| path.extension().is_some_and(|extension| extension == "git"))
+}
+
+/// Loading a backup rewrites the repositories, and they may hold versions that are newer than it.
+pub fn require_none(home: &Path) -> Result<()> {
+    let users = home.join("users");
+    if repositories_in(&users).next().is_none() {
+        return Ok(());
+    }
+    let cause =
+        format!("this home is in use: {} holds repositories, which may be newer than the backup", users.display());
+    Err(Error::new(ErrorKind::Conflict, cause).with_hint(
+        "Restore into a new home, or move that folder away. `skillmill repositories restore FOLDER` then adds the skills \
+        that the backup lacks.",
+    ))
+}
+
+/// Restores the skills and profiles of all repositories below `folder`, each for its own user, with its versions and commit ids.
+pub async fn recover(engine: &Engine, folder: &Path) -> Result<Recovered> {
+    let found = repositories_in(folder).collect::<Vec<_>>();
     if found.is_empty() {
         return Err(Error::not_found(format!("there is no repository in {}", folder.display())));
     }
     let mut recovered = Recovered::default();
     for repository in found {
-        match recover_one(engine, &repository).await {
+        let is_soul = repository.ends_with("soul.git") && !repository.ends_with("skills/soul.git");
+        match recover_one(engine, &repository, is_soul).await {
+            Ok(true) if is_soul => recovered.profiles += 1,
             Ok(true) => recovered.restored += 1,
             Ok(false) => recovered.passed_over += 1,
             Err(error) => recovered.problems.push(format!("{}: {error}", repository.display())),
@@ -59,19 +80,28 @@ pub async fn recover(engine: &Engine, folder: &Path) -> Result<Recovered> {
     Ok(recovered)
 }
 
-async fn recover_one(engine: &Engine, repository: &Path) -> Result<bool> {
+async fn recover_one(engine: &Engine, repository: &Path, is_soul: bool) -> Result<bool> {
     let history = block_in_place(|| git::read(repository))?;
+    let foreign = || Error::invalid("it is not a repository that skillmill wrote");
+    if is_soul {
+        return match owner(engine, &serde_json::from_str(&history.description).map_err(|_| foreign())?).await? {
+            Some(user) => soul::recover::recover(engine, user, &history).await,
+            None => Ok(false),
+        };
+    }
     let name = repository.file_stem().and_then(|name| name.to_str()).filter(|name| is_valid_name(name));
-    let (Some(name), Ok(label)) = (name, serde_json::from_str::<Label>(&history.description)) else {
-        return Err(Error::invalid("it is not a repository that skillmill wrote"));
-    };
+    let (name, label) = name.zip(serde_json::from_str(&history.description).ok()).ok_or_else(foreign)?;
+    recover_skill(engine, name, label, history).await
+}
+
+async fn recover_skill(engine: &Engine, name: &str, label: Label, history: History) -> Result<bool> {
     let main = history.revisions.iter().find(|revision| Some(&revision.version) == history.branches.get("main"));
     let Some(main) = main.filter(|_| !label.merged) else { return Ok(false) };
     let text = main.files.get(SKILL_FILE).ok_or_else(|| Error::invalid("it has no SKILL.md"))?;
     if let Some(fault) = fault(&main.files, &[]) {
         return Err(Error::invalid(format!("its main cannot be served: {fault}")));
     }
-    let Some(user) = owner(engine, &label).await? else { return Ok(false) };
+    let Some(user) = owner(engine, &label.owner).await? else { return Ok(false) };
 
     let (mut tx, id) = (engine.change_library(user).await?, SkillId::generate());
     let add = sqlx::query(sql!("skills/recover")).bind(id).bind(name).bind(SkillDocument::parse(text)?.description);
@@ -92,7 +122,7 @@ async fn recover_one(engine: &Engine, repository: &Path) -> Result<bool> {
 }
 
 /// The user gets their old folder back, unless they have new data under another. Nobody if they were erased.
-async fn owner(engine: &Engine, label: &Label) -> Result<Option<UserId>> {
+async fn owner(engine: &Engine, label: &Owner) -> Result<Option<UserId>> {
     let mut tx = engine.db.begin_for_all_users().await?;
     let known = engine.db.known_user(&label.user).await.ok();
     if known != Some(label.user_uuid) && super::scrubs::was_announced(&mut tx, label.user_uuid).await? {

@@ -22,7 +22,7 @@ pub(in crate::engine) async fn announce(connection: &mut PgConnection, user: Use
     Ok(())
 }
 
-pub(super) async fn was_announced(connection: &mut PgConnection, user: UserId) -> Result<bool> {
+pub(in crate::engine) async fn was_announced(connection: &mut PgConnection, user: UserId) -> Result<bool> {
     let find = sqlx::query_scalar("SELECT EXISTS (SELECT FROM operations.scrubs WHERE digest = $1)");
     Ok(find.bind(digest(user)).fetch_one(connection).await?)
 }

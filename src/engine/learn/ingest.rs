@@ -70,7 +70,12 @@ async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
 /// Puts a conversation in place of its stored text, if it is `known`.
 ///
 /// What is new is read after `quiet` has passed without more. The caller holds the lock on conversations.
-pub(super) async fn submit(tx: &mut UserTx, known: Option<TrajectoryId>, Redacted(conversation): Redacted, quiet: Duration) -> Result<Submission> {
+pub(super) async fn submit(
+    tx: &mut UserTx,
+    known: Option<TrajectoryId>,
+    Redacted(conversation): Redacted,
+    quiet: Duration,
+) -> Result<Submission> {
     let Conversation { id: conversation_id, project, started_at, messages, .. } = conversation;
     let links = chain(&messages);
     if forget::is_forgotten(tx, &conversation_id, &links).await? {

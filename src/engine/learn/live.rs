@@ -73,7 +73,8 @@ pub async fn submit_live(
         traces.extend(work_on(text_bytes(&conversation.messages), || redact_further_turns(&mut conversation, &[])));
     }
     let (id, traces) = (conversation.id.clone(), traces.into_iter().unique().collect_vec());
-    let result = submit(&mut tx, known, Redacted(conversation), if ended { Duration::ZERO } else { engine.quiet() }).await?;
+    let result =
+        submit(&mut tx, known, Redacted(conversation), if ended { Duration::ZERO } else { engine.quiet() }).await?;
     if result != Submission::Forgotten && earlier.as_ref() != Some(&traces) {
         told_secrets::store(engine, &mut tx, &id, &traces).await?;
     }

@@ -119,13 +119,18 @@ fn keywords(reading: &Reading, exchanges: &[Exchange]) -> Vec<String> {
     let own = || exchanges[first..].iter().take_while(|exchange| exchange.span.start < reading.span.end);
     let asked =
         own().flat_map(|exchange| terms(head(&exchange.own, 2000)).into_iter().chain(exchange.asked_terms.clone()));
-    let all = terms(&reading.intent).into_iter().chain(terms(&reading.summary)).chain(asked).chain(reading.terms.keys().cloned());
+    let all = terms(&reading.intent)
+        .into_iter()
+        .chain(terms(&reading.summary))
+        .chain(asked)
+        .chain(reading.terms.keys().cloned());
     all.chain(own().flat_map(|exchange| exchange.reply_terms.clone())).unique().take(KEYWORDS_PER_ATOM).collect()
 }
 
 async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread, atoms: &[NewAtom]) -> Result<()> {
     let withdraw = sqlx::query_scalar(sql!("atoms/withdraw")).bind(trajectory).bind(work.replace_from);
-    let withdrawn: Json<Vec<serde_json::Value>> = withdraw.fetch_one(&mut **tx).await?;
+    let withdrawn: Json<Vec<serde_json::Value>> =
+        if work.revision > 1 { withdraw.fetch_one(&mut **tx).await? } else { Json(Vec::new()) };
     sqlx::query(sql!("atoms/insert")).bind(trajectory).bind(Json(atoms)).execute(&mut **tx).await?;
     trajectories::advance(tx, &[trajectory], work.filter_reason.as_deref()).await?;
     if !withdrawn.is_empty() {

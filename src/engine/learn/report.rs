@@ -10,6 +10,7 @@ use crate::domain::ids::UserId;
 use crate::domain::skill::{EventKind, SkillState};
 use crate::engine::Engine;
 use crate::engine::skills::library::{self, ListedSkill};
+use crate::engine::soul;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -22,6 +23,8 @@ pub struct Report {
     pub babies: usize,
     /// The tag of the profile, if it was made again.
     pub profile: Option<String>,
+    /// Whether a change to the profile waits for the user.
+    pub awaits_approval: bool,
     pub usage: Vec<Spent>,
     pub failures: Vec<Failure>,
 }
@@ -79,6 +82,7 @@ pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Resul
         .bind(start)
         .fetch_one(&mut *tx)
         .await?,
+        awaits_approval: soul::state::awaits_approval(engine, &mut tx).await?,
         usage: sqlx::query_as(sql!("usage/since")).bind(start).fetch_all(&mut *tx).await?,
         failures: engine.queue.failures(user).await?,
     })

@@ -101,6 +101,12 @@ pub async fn start_now(engine: &Engine) -> Result<i32> {
     Ok(start(engine, None).await?.expect("a run by hand always starts"))
 }
 
+/// For a run by hand that ends early. What it had not reached is held again.
+pub async fn close_window(engine: &Engine, night: i32) -> Result<()> {
+    let close = sqlx::query("UPDATE operations.nights SET closes_at = least(closes_at, now()) WHERE id = $1");
+    Ok(close.bind(night).execute(&engine.queue.pool).await.map(drop)?)
+}
+
 async fn start(engine: &Engine, tick: Option<DateTime<Utc>>) -> Result<Option<i32>> {
     let mut tx = engine.db.begin_for_all_users().await?;
     let start = sqlx::query_scalar(sql!("night/start")).bind(tick).bind(engine.timetable.window.as_secs_f64());

@@ -16,6 +16,7 @@ use crate::domain::skill::VersionSource;
 use crate::domain::skill_document::Files;
 use crate::domain::trial::{Tally, Verdict};
 use crate::engine::Engine;
+use crate::engine::care::scrubs;
 use crate::git::{self, History, Revision};
 
 #[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
@@ -42,12 +43,18 @@ pub struct Version {
 /// A repository's description: what restoring a skill from it needs besides the commits.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::engine) struct Label {
-    pub user: String,
-    pub user_uuid: UserId,
+    #[serde(flatten)]
+    pub owner: Owner,
     pub project: Option<String>,
     pub frozen: bool,
     pub merged: bool,
     pub deleted_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, sqlx::FromRow)]
+pub(in crate::engine) struct Owner {
+    pub user: String,
+    pub user_uuid: UserId,
 }
 
 /// Makes the repository right, whatever state it is in.
@@ -129,8 +136,12 @@ pub fn folder(engine: &Engine, user: UserId) -> PathBuf {
     engine.user_folder(user).join("skills")
 }
 
-/// Removes the repositories of skills that no longer exist.
+/// Removes the repositories of skills that were forgotten or purged. For a user who has erased nothing, a repository
+/// that the database does not know may be all that is left of a lost one.
 async fn remove_strays(engine: &Engine, tx: &mut UserTx) -> Result<()> {
+    if !scrubs::was_announced(&mut *engine.queue.pool.acquire().await?, tx.user()).await? {
+        return Ok(());
+    }
     let known: Vec<String> = sqlx::query_scalar("SELECT name || '.git' FROM user_skills").fetch_all(&mut **tx).await?;
     let entries = walkdir::WalkDir::new(folder(engine, tx.user())).min_depth(1).max_depth(1).into_iter().flatten();
     let is_stray = |name: &str| name.ends_with(".git") && !known.iter().any(|known| known == name);

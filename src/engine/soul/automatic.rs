@@ -8,14 +8,14 @@ use itertools::Itertools;
 use sqlx::PgConnection;
 
 use super::evolve::{Pass, pass};
-use super::observe::{Session, analyse, store};
+use super::observe::{Session, analyse, current_facet, store};
 use super::state;
 use crate::db::queue::{Job, UserJob, enqueue};
 use crate::db::sql;
 use crate::domain::atom::TrajectoryStatus;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
-use crate::domain::soul::facet::has_room;
+use crate::domain::soul::facet::{Facet, has_room};
 use crate::domain::soul::observer::OwnWords;
 use crate::engine::learn::{BURST_PAUSE, burst_is_before};
 use crate::engine::{Engine, Outcome, trajectories};
@@ -26,6 +26,8 @@ struct Unobserved {
     conversation_id: String,
     started_at: DateTime<Utc>,
     shared_messages: i32,
+    has_facet: bool,
+    was_looked_at: bool,
 }
 
 /// For each user that the connection sees, and who has something to observe.
@@ -51,14 +53,21 @@ pub async fn observe(engine: &Engine, user: UserId) -> Result<Outcome> {
     }
     let unobserved = sqlx::query_as(sql!("soul/unobserved")).bind(i64::from(settings.max_history_conversations));
     let (unobserved, mut telling): (Vec<Unobserved>, _) = (unobserved.fetch_all(&mut *tx).await?, Vec::new());
+    drop(tx);
     for conversation in unobserved {
+        let has_grown = |words: &OwnWords, facet: &Facet| conversation.was_looked_at && words.says_more_than(facet);
+        if conversation.has_facet
+            && current_facet(engine, user, &conversation.conversation_id, has_grown).await?.is_some()
+        {
+            continue;
+        }
+        let mut tx = engine.db.begin(user).await?;
         // What a fork shares with its origin counts only there.
         let own = trajectories::messages_in(&mut tx, conversation.id, conversation.shared_messages..i32::MAX).await?;
         let remarks = tokio::task::block_in_place(|| OwnWords::of(&own).remarks().len());
         telling.extend((remarks > 0).then_some((remarks, conversation)));
     }
-    let mut taken = state::facets(&mut tx, None).await?.iter().map(|stored| stored.facet.timestamp).collect_vec();
-    drop(tx);
+    let mut taken = state::list_facets(engine, user).await?.iter().map(|stored| stored.facet.timestamp).collect_vec();
 
     telling.sort_by_key(|(remarks, _)| Reverse(*remarks));
     telling.retain(|(_, conversation)| {

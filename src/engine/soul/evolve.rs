@@ -190,7 +190,11 @@ pub async fn pass(engine: &Engine, user: UserId, pass: Pass) -> Result<Passed> {
         Pass::Soul => changes.iter().any(|change| !change.needs_approval),
         other => other == Pass::Synthesise,
     };
-    changes.retain(|change| remakes_profile && !change.needs_approval);
+    let servable = sitting.soul.servable(sitting.settings);
+    changes.retain_mut(|change| {
+        (change.new_value, change.needs_approval) = (json!(servable.get(change.dimension)), false);
+        remakes_profile && change.new_value != change.old_value
+    });
     if remakes_profile {
         made.push(remake_profile(&mut sitting, trigger, &changes).await?);
     }

@@ -6,6 +6,7 @@ pub mod evolve;
 pub(super) mod forgetting;
 pub mod observe;
 pub mod projection;
+pub(super) mod recover;
 pub mod state;
 pub mod versions;
 

@@ -87,12 +87,29 @@ pub(super) async fn analyse(engine: &Engine, user: UserId, session_id: &str) -> 
     }
 }
 
+/// The conversation's facet, unless it quotes words that have been replaced since, or `is_outdated`. Then it is taken back.
+pub(super) async fn current_facet(
+    engine: &Engine,
+    user: UserId,
+    session_id: &str,
+    is_outdated: impl Fn(&OwnWords, &Facet) -> bool,
+) -> Result<Option<StoredFacet>> {
+    let mut sitting = Sitting::begin(engine, user).await?;
+    let known =
+        state::facets(&mut sitting.tx, None).await?.into_iter().find(|stored| stored.facet.session_id == session_id);
+    let Some(known) = known else { return Ok(None) };
+    let Material { words, .. } = material(&mut sitting.tx, session_id).await?;
+    if known.facet.proposed_adjustments.iter().all(|asked| words.supports(asked)) && !is_outdated(&words, &known.facet)
+    {
+        return Ok(Some(known));
+    }
+    take_back(&mut sitting, known).await?;
+    sitting.commit().await.map(|()| None)
+}
+
 /// A conversation that has a facet keeps it, and costs no second call.
 pub async fn extract(engine: &Engine, user: UserId, session: &Session) -> Result<Extracted> {
-    let known = state::list_facets(engine, user)
-        .await?
-        .into_iter()
-        .find(|stored| stored.facet.session_id == session.session_id);
+    let known = current_facet(engine, user, &session.session_id, |_, _| false).await?;
     match known {
         Some(StoredFacet { memory_id, facet, .. }) => {
             Ok(Extracted { status: Status::Ok, memory_id: Some(memory_id), facet, replaceable: Vec::new() })

@@ -9,6 +9,7 @@ use crate::domain::ids::UserId;
 use crate::domain::skill_document::Files;
 use crate::engine::Engine;
 use crate::engine::disk::replace_file;
+use crate::engine::skills::projection::Owner;
 use crate::git::{self, History, Revision};
 
 /// Below the home folder.
@@ -29,6 +30,9 @@ pub async fn project(engine: &Engine, user: UserId) -> Result<()> {
         history.branches.insert("main".into(), version);
     }
     if !history.revisions.is_empty() {
+        let owner = sqlx::query_as("SELECT external_id AS user, user_id AS user_uuid FROM user_evolution_config");
+        let owner: Owner = owner.fetch_one(&mut *tx).await?;
+        history.description = serde_json::to_string(&owner).expect("an owner serialises") + "\n";
         block_in_place(|| git::project(&engine.user_folder(user).join("soul.git"), &history))?;
     }
     let profile = state::served_profile(&mut tx).await?;

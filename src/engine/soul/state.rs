@@ -138,6 +138,10 @@ pub(super) fn awaiting_approval(soul: &Soul, settings: &SoulSettings) -> Vec<Dri
     Dimension::ALL.into_iter().filter(|dimension| soul.needs_approval(*dimension, settings)).map(drift).collect()
 }
 
+pub(in crate::engine) async fn awaits_approval(engine: &Engine, tx: &mut UserTx) -> Result<bool> {
+    Ok(!awaiting_approval(&load(tx).await?.1, &engine.settings.soul).is_empty())
+}
+
 impl<'a> Sitting<'a> {
     pub async fn begin(engine: &'a Engine, user: UserId) -> Result<Self> {
         Self::within(engine.db.begin(user).await?, &engine.settings.soul).await

@@ -22,6 +22,8 @@ use crate::domain::yaml;
 use crate::engine::Engine;
 
 const MOST_RECIPES: usize = 100;
+/// The trigger of a snapshot that was made from git. In place of its changes it has only their summary.
+pub(super) const RECOVERED: &str = "recovered";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -97,6 +99,9 @@ impl Stored {
     }
 
     pub fn summary(&self) -> String {
+        if let (RECOVERED, Some(summary)) = (self.trigger.as_str(), self.changes.as_str()) {
+            return summary.into();
+        }
         let lines = self
             .rollback_from
             .iter()
@@ -175,8 +180,13 @@ pub(super) async fn serve(
     rollback_from: Option<&str>,
 ) -> Result<String> {
     let tag = snapshot(sitting, Target::Soul, trigger, changes, &data, rollback_from).await?;
+    put_in_service(sitting, data, &tag);
+    Ok(tag)
+}
+
+pub(super) fn put_in_service(sitting: &mut Sitting<'_>, data: ProfileData, tag: &str) {
     let (profile, version_tag, awaits_pass) =
-        (Some(data.profile), Some(tag.clone()), sitting.soul.synthesis.awaits_pass);
+        (Some(data.profile), Some(tag.into()), sitting.soul.synthesis.awaits_pass);
     sitting.soul.synthesis = Synthesised {
         served: data.values,
         approved: data.approved,
@@ -185,7 +195,6 @@ pub(super) async fn serve(
         profile,
         version_tag,
     };
-    Ok(tag)
 }
 
 pub async fn list(engine: &Engine, user: UserId, target: Target) -> Result<SoulVersions> {
