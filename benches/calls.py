@@ -51,7 +51,7 @@ def every_call(bench: Bench) -> Figures:
 
 def routes(client: Client, name: str, chat: Chat) -> Figures:
     """Those that read are taken from the OpenAPI document, and timed five times."""
-    values = {"name": name, "conversation_id": chat.id, "id": client.call("/admin/jobs")["items"][0]["id"]}
+    values = {"name": name, "conversation_id": chat.id, "id": client.call("/admin/jobs?state=done")["items"][0]["id"]}
     queries = {"/atoms/search": "?q=hotel", "/soul/diff": "?to=v0_soul"}
     paths = [
         path.removeprefix(client.prefix)
