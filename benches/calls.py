@@ -3,7 +3,7 @@
 import re
 from statistics import median
 
-from copies import settle
+from copies import add_versions, settle
 from corpus import Chat, Json, made_up
 from played import Model
 from product import Bench, Client, Figures, Home, timed
@@ -27,13 +27,8 @@ def every_call(bench: Bench) -> Figures:
             home.learn(chats)
             client = home.client()
             name = home.value("SELECT name FROM user_skills WHERE state = 'main' ORDER BY examples DESC LIMIT 1")
-            shown = client.call(f"/skills/{name}")
-            for number in range(bench.scaled(versions)):
-                edit = {
-                    "text": f"{shown['files']['SKILL.md']}\nNote {number}.\n",
-                    "base_version": shown["version"] + number,
-                }
-                client.send("PUT", f"/skills/{name}", edit)
+            add_versions(home, name, bench.scaled(versions))
+            client.call(f"/skills/{name}/history")
             home.wait_until_idle()
             settle(home)
             for figures in (*routes(home.client(), name, chats[0]), *tools(home.client(), name, chats[0])):
@@ -91,7 +86,7 @@ def tools(client: Client, name: str, chat: Chat) -> Figures:
 
 def views(home: Home) -> Figures:
     for view in home.value("SELECT array_agg(viewname::text) FROM pg_views WHERE schemaname = 'analytics'"):
-        yield {"call": f"sql analytics.{view}", "ms": 1000 * timed(lambda: home.run("sql", f"TABLE analytics.{view}"))}
+        yield {"call": f"sql analytics.{view}", "ms": 1000 * timed(lambda: home.run("sql", "--all-users", f"TABLE analytics.{view}"))}
 
 
 def commands(home: Home, name: str, chat: Chat) -> Figures:

@@ -42,6 +42,18 @@ def copy_atoms(home: Home, numbers: range) -> None:
     settle(home)
 
 
+def add_versions(home: Home, name: str, count: int) -> None:
+    """Each is the skill's first version with another last line."""
+    add = """WITH served AS (UPDATE user_skills SET version = %s WHERE name = %s RETURNING id, version)
+        INSERT INTO skill_versions (user_id, skill_id, version, parent, source, files, message)
+        SELECT user_id, skill_id, n, n - 1, 'edited',
+            files || jsonb_build_object('SKILL.md', (files ->> 'SKILL.md') || 'Note ' || n), 'Edit'
+        FROM served JOIN skill_versions first ON (skill_id, first.version) = (id, 1),
+            generate_series(2, served.version) n
+        ON CONFLICT DO NOTHING"""
+    home.database.execute(add, (count, name))
+
+
 def settle(home: Home) -> None:
     """What PostgreSQL would have done by itself while that much data came in."""
     home.database.execute("VACUUM ANALYZE")
