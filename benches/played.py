@@ -77,7 +77,8 @@ class Model(ThreadingHTTPServer):
     def read(self, transcript: str) -> Json:
         lines = [(int(position), role, text) for position, role, text in LINE.findall(transcript)]
         holders = [self.chats_by_turn.get((position, key(text))) for position, role, text in lines if role == "user"]
-        labels = next(iter(min(filter(None, holders), key=len).values())).labels
+        rarest = min(filter(None, holders), key=len, default=None)
+        labels = next(iter(rarest.values())).labels if rarest else {lines[0][0]: "other"}
         atoms = []
         for (start, label), end in zip(labels.items(), [*list(labels)[1:], lines[-1][0] + 1]):
             replies = [text[:80] for position, role, text in lines if start <= position < end and role == "assistant"]
