@@ -12,8 +12,8 @@ COMMANDS = """--version; completions bash; doctor; skills list; skills show {nam
 skills history {name}; skills diff {name}; skills events; skills snapshots; skills freeze {name}; skills unfreeze {name}
 skills rollback {name} 1; skills delete {name}; skills restore {name}; trajectories list; trajectories show {chat}
 atoms list; atoms search hotel; recall hotel; sync {out}/best; sync {out}/all --all; sync {out}/all --all --remove
-evolve {name} --stored --stitch-only; hook; hook install; hook uninstall; learn; nightly; validate; scan; gate
-registry --output {out}/registry.json; soul show; soul facets; soul evolve-proposals; soul list-versions
+evolve {name} --stored --data {{"fixes":["Retry."]}}; hook; hook install; hook uninstall; learn; nightly; validate; scan; gate
+registry --out {out}/registry.json; soul show; soul facets; soul evolve-proposals; soul list-versions
 jobs list; usage; users list; tokens list; report funnel; report history; report idle; report jobs; report latency
 report lineage; report scores; report spending; report top-skills; report trials; repositories rebuild
 backup {out}/backup.zip; users export me {out}/me.zip; trajectories forget {chat}"""
@@ -47,7 +47,11 @@ def every_call(bench: Bench) -> Figures:
 def routes(client: Client, name: str, chat: Chat) -> Figures:
     """Those that read are taken from the OpenAPI document, and timed five times."""
     values = {"name": name, "conversation_id": chat.id, "id": client.call("/admin/jobs?state=done")["items"][0]["id"]}
-    queries = {"/atoms/search": "?q=hotel", "/soul/diff": "?to=v0_soul"}
+    queries = {
+        "/atoms/search": "?q=hotel",
+        "/soul/diff": "?to=v0_soul",
+        "/uploads/progress": "?since=2026-01-01T00:00:00Z",
+    }
     paths = [
         path.removeprefix(client.prefix)
         for path, methods in client.call("/openapi.json")["paths"].items()
@@ -86,7 +90,10 @@ def tools(client: Client, name: str, chat: Chat) -> Figures:
 
 def views(home: Home) -> Figures:
     for view in home.value("SELECT array_agg(viewname::text) FROM pg_views WHERE schemaname = 'analytics'"):
-        yield {"call": f"sql analytics.{view}", "ms": 1000 * timed(lambda: home.run("sql", "--all-users", f"TABLE analytics.{view}"))}
+        yield {
+            "call": f"sql analytics.{view}",
+            "ms": 1000 * timed(lambda: home.run("sql", "--all-users", f"TABLE analytics.{view}")),
+        }
 
 
 def commands(home: Home, name: str, chat: Chat) -> Figures:

@@ -72,10 +72,12 @@ fn git_is_made_from_the_database_and_skills_from_git() {
     home.run(&["repositories", "rebuild"]);
     assert_eq!(commits(home), before);
 
+    home.file("home/.skillmill-upload-of-a-killed-server/export.json", "My password is hunter2.");
     let unknown = home.repositories()[0].with_file_name("from-a-lost-database.git");
     std::fs::create_dir(&unknown).unwrap();
     home.run(&["repositories", "rebuild"]);
     std::fs::remove_dir(unknown).expect("it was left alone");
+    assert!(!home.path().join(".skillmill-upload-of-a-killed-server").exists());
 
     fresh.variables = home.variables.clone();
     assert!(fresh.served().is_empty());

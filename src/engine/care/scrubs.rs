@@ -11,6 +11,7 @@ use crate::domain::error::{Error, OnDisk, Result};
 use crate::domain::ids::UserId;
 use crate::domain::resubmission::fingerprint;
 use crate::engine::Engine;
+use crate::engine::cockpit::upload;
 use crate::engine::skills::projection::project_all;
 
 /// Holds the time of the last scrub that this home has done.
@@ -32,6 +33,7 @@ fn digest(user: UserId) -> Uuid {
 }
 
 pub async fn catch_up(engine: &Engine) -> Result<()> {
+    upload::remove_abandoned(&engine.home);
     let users = engine.home.join("users");
     let done: Option<DateTime<Utc>> =
         std::fs::read_to_string(users.join(MARKER)).ok().and_then(|time| time.parse().ok());

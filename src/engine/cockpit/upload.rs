@@ -1,5 +1,6 @@
 //! Learning from a file that a user sends, and watching that happen.
 
+use std::fs::File;
 use std::path::Path;
 use std::pin::pin;
 use std::time::Duration;
@@ -19,6 +20,7 @@ use crate::engine::Engine;
 use crate::engine::learn::files::{self, Sources};
 use crate::engine::learn::report;
 
+const FOLDER: &str = ".skillmill-upload-";
 const MAX_NAME_BYTES: usize = 200;
 const PROBLEMS_SHOWN: usize = 20;
 /// Work that is further off than this, such as the end of a trial, is no part of learning an upload.
@@ -70,7 +72,9 @@ pub async fn upload(
     {
         return Err(Error::usage(format!("name is a file's name of up to {MAX_NAME_BYTES} bytes, without its folder")));
     }
-    let folder = tempfile::Builder::new().prefix("upload-").tempdir_in(&engine.home).context("receiving an upload")?;
+    let folder = tempfile::Builder::new().prefix(FOLDER).tempdir_in(&engine.home).context("receiving an upload")?;
+    let _claim =
+        File::open(folder.path()).and_then(|claim| claim.lock().map(|()| claim)).context("receiving an upload")?;
     let path = folder.path().join(name);
     receive(content, &path, engine.settings.cockpit.max_upload_bytes).await?;
 
@@ -95,6 +99,20 @@ pub async fn upload(
     let (new, updated, unchanged) = (ingested.new, ingested.updated, ingested.unchanged);
     let left_out = ingested.forgotten + ingested.excluded;
     Ok(Uploaded { started_at, new, updated, unchanged, left_out, problem_count, problems })
+}
+
+/// Removes what killed processes were receiving, which still holds its secrets.
+pub fn remove_abandoned(home: &Path) {
+    let entries = home.read_dir().into_iter().flatten().flatten();
+    for folder in
+        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(FOLDER)).map(|entry| entry.path())
+    {
+        // Its process locks it before it puts the file in.
+        let has_file = folder.read_dir().is_ok_and(|mut files| files.next().is_some());
+        if has_file && File::open(&folder).is_ok_and(|claim| claim.try_lock().is_ok()) {
+            drop(std::fs::remove_dir_all(folder));
+        }
+    }
 }
 
 async fn receive(content: impl Stream<Item = Result<impl AsRef<[u8]>>>, path: &Path, limit: u64) -> Result<()> {

@@ -9,9 +9,10 @@ use super::to_yaml;
 use super::versions::{self, ProfileData, RECOVERED};
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
-use crate::domain::skill_document::{Files, has_aliases};
+use crate::domain::skill_document::Files;
 use crate::domain::soul::matrix::{Dimension, Values};
 use crate::domain::soul::recipe::{Recipe, Recipes};
+use crate::domain::yaml;
 use crate::engine::Engine;
 use crate::git::History;
 
@@ -33,13 +34,13 @@ pub async fn recover(engine: &Engine, user: UserId, history: &History) -> Result
         let target = tag.split('_').nth(1).ok_or_else(damaged)?;
         let data = if target == "soul" {
             let data = profile(&revision.files).ok_or_else(damaged)?;
-            let yaml = to_yaml(&data);
+            let text = to_yaml(&data);
             sitting.soul.values = data.values.clone();
             versions::put_in_service(&mut sitting, data, tag);
-            yaml
+            text
         } else {
             let recipes = revision.files.iter().filter(|(path, _)| path.starts_with("recipes/"));
-            let named = recipes.map(|(_, yaml)| Recipe::parse(yaml).map(|recipe| (recipe.name.clone(), recipe)));
+            let named = recipes.map(|(_, text)| Recipe::parse(text).map(|recipe| (recipe.name.clone(), recipe)));
             to_yaml(&named.collect::<Result<Recipes>>()?)
         };
         let insert = sqlx::query_scalar("SELECT insert_evolution_snapshot($1, $2, $3, $4, $5, $6, agent_id => $7)");
@@ -52,8 +53,8 @@ pub async fn recover(engine: &Engine, user: UserId, history: &History) -> Result
 }
 
 fn profile(files: &Files) -> Option<ProfileData> {
-    let matrices = files.get("matrices.yaml").filter(|yaml| !has_aliases(yaml))?;
-    let (Matrices { personality, emotion }, mut values) = (serde_yaml::from_str(matrices).ok()?, Values::default());
+    let (Matrices { personality, emotion }, mut values) =
+        (yaml::read(files.get("matrices.yaml")?).ok()?, Values::default());
     for dimension in Dimension::ALL {
         values.set(dimension, if dimension.is_emotion() { &emotion } else { &personality }.get(dimension));
     }
