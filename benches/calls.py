@@ -12,9 +12,10 @@ COMMANDS = """--version; completions bash; doctor; skills list; skills show {nam
 skills history {name}; skills diff {name}; skills events; skills snapshots; skills freeze {name}; skills unfreeze {name}
 skills rollback {name} 1; skills delete {name}; skills restore {name}; trajectories list; trajectories show {chat}
 atoms list; atoms search hotel; recall hotel; sync {out}/best; sync {out}/all --all; sync {out}/all --all --remove
-evolve {name} --stored --data {{"fixes":["Retry."]}}; hook; hook install; hook uninstall; learn; nightly; validate; scan; gate
-registry --out {out}/registry.json; soul show; soul facets; soul evolve-proposals; soul list-versions
-jobs list; usage; users list; tokens list; report funnel; report history; report idle; report jobs; report latency
+evolve {name} --stored --data {{"fixes":["Retry."]}}; hook; hook install; hook uninstall; learn; nightly
+validate; scan; gate; registry --out {out}/registry.json; soul show; soul facets; soul evolve-proposals
+soul list-versions; jobs list; usage; users list; tokens list; report funnel; report history; report idle
+report jobs; report latency
 report lineage; report scores; report spending; report top-skills; report trials; repositories rebuild
 backup {out}/backup.zip; users export me {out}/me.zip; trajectories forget {chat}"""
 

@@ -42,7 +42,7 @@ def with_skillmill(texts: list[str]) -> list[list[float]]:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(*texts, sep="\n", file=file, flush=True)
         process = subprocess.Popen([binary, file.name], stdout=subprocess.PIPE)
-        seconds, *vectors = map(json.loads, process.stdout)
+        seconds, *vectors = map(json.loads, process.stdout or [])
         _, _, usage = os.wait4(process.pid, 0)
     report("skillmill", texts, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
     return vectors
@@ -50,7 +50,7 @@ def with_skillmill(texts: list[str]) -> list[list[float]]:
 
 def with_sentence_transformers(texts: list[str], ours: list[list[float]]) -> None:
     # Imported only now, since a child process starts with its parent's peak memory.
-    from sentence_transformers import SentenceTransformer
+    from sentence_transformers import SentenceTransformer  # type: ignore[import-not-found]
 
     model = SentenceTransformer(MODEL, device="cpu")
     model.encode(texts[:64])

@@ -153,5 +153,5 @@ fn an_uploaded_zip_is_learned_and_leaves_no_file() {
         assert!(refused.status == status && !refused.body.to_string().contains("upload-"), "{refused:?}");
     }
     let mut left = std::fs::read_dir(home.path()).unwrap().map(|entry| entry.unwrap().file_name());
-    assert!(!left.any(|name| name.to_string_lossy().starts_with("upload-")));
+    assert!(!left.any(|name| name.to_string_lossy().contains("upload-")));
 }
