@@ -324,7 +324,8 @@ BEGIN
     END LOOP;
     EXECUTE format($sql$
         ALTER TABLE %1$s ALTER user_id SET DEFAULT acting_user(), ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-        CREATE POLICY one_user ON %1$s TO skillmill_app USING (user_id = acting_user());
+        -- As a subquery, the user is worked out once for a statement, and not for each row that a scan reads.
+        CREATE POLICY one_user ON %1$s TO skillmill_app USING (user_id = (SELECT acting_user()));
         CREATE POLICY all_users ON %1$s TO skillmill_system USING (true);
         GRANT SELECT, INSERT, UPDATE, DELETE ON %1$s TO skillmill_app, skillmill_system;
     $sql$, user_table);

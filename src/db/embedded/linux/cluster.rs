@@ -40,6 +40,7 @@ const SETTINGS: &[&str] = &[
     "--shared_buffers=128MB",
     "--max_wal_size=256MB",
     "--jit=off",
+    "--default_toast_compression=lz4",
     // Fewer helper processes to start and stop with every command.
     "--io_method=sync",
     "--max_logical_replication_workers=0",
