@@ -5,8 +5,8 @@
 cues:
   # The user asks for something.
   request: >-
-    \b(i\s(also\s)?(need|want|would\slike)|i'd\s(also\s)?like|i('ll|\swill)\sneed|help\sme|(can|could|would)\syou|looking\sfor|please|how\sdo\si|let's|time\sto)\b
-    |帮|我想|我要|请|麻烦|怎么
+    \b(i\s(also\s)?(need|want|wanna|would\s(also\s)?like)|i'd\s(also\s)?like|i('ll|\swill)\sneed|help\sme|(can|could|would|will)\syou|look(ing)?\sfor|(find|get|show)\sme|tell\sme\s(the|what|when|where|if)|are\syou\sable|and\sneed|please|how\sdo\si|let's|time\sto)\b
+    |帮|给我|为我|我[们还也]?(想|要|打算)|请|麻烦|怎么
   # The user marks a change of subject.
   new_subject: >-
     \b(unrelated|separately|by\sthe\sway|btw|another\sthing|different\s(topic|question|thing)|next\s(task|thing|up)|one\smore\sthing)\b

@@ -45,5 +45,12 @@ fn a_month_of_coding_gives_one_skill_for_each_chore() {
 
 #[test]
 fn so_does_another_stack() {
-    insta::assert_snapshot!("platform", learn(&Home::new(), include_str!("developers/platform.txt")));
+    let home = Home::new();
+    insta::assert_snapshot!("platform", learn(&home, include_str!("developers/platform.txt")));
+
+    // A description loses the request of a forgotten conversation, and keeps the rest.
+    home.run(&["trajectories", "forget", "s01"]);
+    let skill = home.run(&["skills", "show", "apply-terraform-changes"]);
+    let description = skill.lines().find(|line| line.starts_with("description:")).unwrap();
+    assert!(!skill.contains("lifecycle") && description.contains("terraform plan") && description.contains("Redis"));
 }

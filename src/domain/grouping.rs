@@ -22,7 +22,7 @@ const UNRELATED: f32 = 0.2;
 const BACKGROUND_SHARE: f32 = 0.6;
 /// The likeness at which groups join, at which skills with text of their own merge, and below which a skill splits.
 const JOIN: f32 = 0.62;
-const MERGE: f32 = 0.82;
+const MERGE: f32 = 0.64;
 const SPLIT: f32 = 0.52;
 /// Requests this alike are one task, however uniform each wording is and however differently the tasks went.
 const SAME_REQUEST: f32 = 0.72;
@@ -76,7 +76,7 @@ impl Profile {
 pub enum Standing {
     /// New atoms, and skills without text.
     Loose,
-    /// It merges only with a near duplicate.
+    /// It takes a little more to merge it, so that two skills do not merge and split by turns.
     Drafted,
     /// The user edited, froze or deleted it, so it takes atoms and never merges.
     Fixed,

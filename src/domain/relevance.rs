@@ -14,7 +14,8 @@ use super::vector::{add, blend};
 
 pub const MOST_SKILLS: usize = 3;
 const KEYWORDS_KEPT: usize = 300;
-const KEYWORD_SHARE: f32 = 0.4;
+const KEYWORD_SHARE: f32 = 0.3;
+const FAMILIAR_SHARE: f32 = 0.2;
 /// A runner-up is recalled only when it fits nearly as well as the best.
 const RUNNER_UP_MARGIN: f32 = 0.12;
 
@@ -81,9 +82,11 @@ pub fn best(request: &BTreeSet<String>, matches: &[Match<'_>]) -> Vec<(usize, f3
         // A term counts for how usual it is in this skill, and for how much of its use is this skill's.
         let pointing: f32 = found.keywords.iter().map(|(term, share)| share / totals[term].sqrt()).sum();
         let words = pointing / (request.len() as f32 + 1.0).sqrt();
+        // One telling word in a request that is otherwise about something else is no match.
+        let familiar = found.keywords.len() as f32 / request.len().max(1) as f32;
         // Many examples cover more ground by chance, so they have to fit better.
-        let needed = 0.46 + 0.13 * found.examples as f32 / (found.examples as f32 + 10.0);
-        let fit = found.meaning.map_or(1.3 * words, |meaning| meaning + KEYWORD_SHARE * words);
+        let needed = 0.5 + 0.25 * found.examples as f32 / (found.examples as f32 + 10.0);
+        let fit = found.meaning.unwrap_or(words) + KEYWORD_SHARE * words + FAMILIAR_SHARE * familiar;
         (fit >= needed).then_some(fit)
     };
     let mut fitting: Vec<_> =

@@ -8,15 +8,18 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
+use super::chain::{self, Link};
 use super::exchange::Exchange;
 use super::feedback::{corrections, is_feedback, objects};
-use super::kinds::Kinds;
+use super::kinds::{Kinds, Task};
 use crate::domain::routine::is_command;
 use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::vector::{Meanings, add, blend, dot};
 
 /// Rounds in which what has been found so far serves as the examples.
 const SELF_TRAINING_ROUNDS: usize = 2;
+/// What a switch costs in log-odds where the known kinds cover all of a user's work, and looks count least.
+const RELUCTANCE: f32 = 5.5;
 /// The ridge penalty, for examples that weigh 1 in all.
 const PENALTY: f32 = 0.015;
 
@@ -26,7 +29,7 @@ pub struct Openings {
     direction: Vec<f32>,
     /// For each term, the log of how much likelier it makes a turn an opening.
     terms: HashMap<String, f32>,
-    kinds: Option<Kinds>,
+    kinds: Kinds,
 }
 
 /// An exchange with what is worked out once about it.
@@ -45,18 +48,11 @@ struct Turn<'a> {
 impl Openings {
     pub fn learn(conversations: &[Vec<Exchange>], meanings: &Meanings) -> Self {
         let conversations: Vec<Vec<Turn>> = conversations.iter().map(|exchanges| turns(exchanges, meanings)).collect();
-        let mut openings = Self::fit(&conversations, meanings, |turns| first_task(turns).into_iter().collect());
+        let refit = |known: &Self| Self::fit(&conversations, meanings, |turns| known.task_starts(turns));
+        let mut openings = refit(&Self::fit(&conversations, meanings, |turns| first_task(turns).into_iter().collect()));
+        openings.kinds = openings.kinds_in(&conversations);
         for _ in 0..SELF_TRAINING_ROUNDS {
-            openings = Self::fit(&conversations, meanings, |turns| {
-                first_task(turns).into_iter().chain(openings.switches(turns)).collect()
-            });
-        }
-        for _ in 0..SELF_TRAINING_ROUNDS {
-            let tasks = conversations.iter().flat_map(|turns| {
-                let starts = first_task(turns).into_iter().chain(openings.switches(turns)).chain([turns.len()]);
-                starts.tuple_windows().map(|(start, end)| telling(&turns[start..end]))
-            });
-            openings.kinds = Some(Kinds::of(&tasks.collect_vec()));
+            openings = Self { kinds: openings.kinds_in(&conversations), ..refit(&openings) };
         }
         openings
     }
@@ -67,37 +63,31 @@ impl Openings {
         first.into_iter().chain(self.switches(&turns(exchanges, meanings))).collect()
     }
 
+    fn task_starts(&self, turns: &[Turn]) -> Vec<usize> {
+        first_task(turns).into_iter().chain(self.switches(turns)).collect()
+    }
+
+    fn kinds_in(&self, conversations: &[Vec<Turn>]) -> Kinds {
+        let tasks = conversations.iter().flat_map(|turns| {
+            let bounds = self.task_starts(turns).into_iter().chain([turns.len()]).tuple_windows().enumerate();
+            bounds.map(|(index, (start, end))| Task {
+                exchanges: telling(&turns[start..end]),
+                opens_conversation: index == 0,
+            })
+        });
+        Kinds::of(&tasks.collect_vec())
+    }
+
     fn switches(&self, turns: &[Turn]) -> Vec<usize> {
-        let odds = |turn: &Turn| {
+        let link = |turn: &Turn| {
             let look = dot(&turn.features, &self.direction) - dot(&self.mean, &self.direction);
             let telling =
                 turn.new_terms.iter().filter_map(|term| self.terms.get(*term)).fold(0.0, |most, odds| odds.max(most));
-            turn.signals + 4.0 * look + 1.2 * telling
+            let fits = if turn.small_talk { Vec::new() } else { self.kinds.fits(&turn.topic, turn.exchange) };
+            Link { odds: turn.signals + 4.0 * look + 1.2 * telling, fits }
         };
-        let mut odds: Vec<f32> = turns.iter().map(odds).collect();
-        if let Some(kinds) = &self.kinds {
-            add(
-                &mut odds,
-                &kinds.shifts(&turns.iter().map(|turn| telling(std::slice::from_ref(turn))).collect_vec()),
-                1.0,
-            );
-        }
-        let is_peak = |&turn: &usize| {
-            // Two switches in a row happen, but take more than a hint.
-            let outdone = |other: Option<&f32>| other.is_some_and(|other| *other > odds[turn]) && odds[turn] < 2.5;
-            odds[turn] > 0.0 && !outdone(odds.get(turn - 1)) && !outdone(odds.get(turn + 1))
-        };
-        let peaks = (1..turns.len()).filter(is_peak).collect_vec();
-        let Some(kinds) = &self.kinds else { return peaks };
-        // Going on with the same kind of task is no new task, unless the user says so.
-        let (mut start, mut switches) = (0, Vec::new());
-        for (peak, end) in peaks.iter().copied().chain([turns.len()]).tuple_windows() {
-            if odds[peak] > 5.0 || !kinds.are_same(&telling(&turns[start..peak]), &telling(&turns[peak..end])) {
-                switches.push(peak);
-                start = peak;
-            }
-        }
-        switches
+        let reluctance = RELUCTANCE * self.kinds.coverage * self.kinds.coverage;
+        chain::switches(&turns.iter().map(link).collect_vec(), self.kinds.count(), reluctance)
     }
 
     fn fit(conversations: &[Vec<Turn>], meanings: &Meanings, opening_turns: impl Fn(&[Turn]) -> Vec<usize>) -> Self {
@@ -127,7 +117,7 @@ impl Openings {
         Self {
             mean,
             direction,
-            kinds: None,
+            kinds: Kinds::default(),
             terms: counts.into_iter().map(|(term, count)| (term.clone(), lift(count))).collect(),
         }
     }
@@ -148,8 +138,7 @@ fn turns<'a>(exchanges: &'a [Exchange], meanings: &Meanings) -> Vec<Turn<'a>> {
         let (asked, reply) = (meanings.of(&exchange.asked), exchange.reply_meaning(meanings));
         let new_terms = exchange.asked_terms.iter().filter(|term| !seen.contains(term)).collect();
         seen.extend(exchange.asked_terms.iter().chain(&exchange.reply_terms));
-        let mut topic = asked.to_vec();
-        add(&mut topic, &reply, 1.0);
+        let topic = blend([(asked, 1.0), (&reply, 1.0)]);
         let (features, small_talk) = ([asked, &reply].concat(), exchange.is_small_talk(meanings));
         Turn { exchange, features, topic, small_talk, new_terms, signals: f32::NEG_INFINITY }
     };

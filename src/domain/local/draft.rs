@@ -182,7 +182,7 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     let statements = recurring(LessonKind::Statement, 3.max(sample.len() / 3)).filter(|seen| {
         wording(seen).shared >= 0.75
             && wording(seen).text.ends_with(['.', '!', '。', '！'])
-            && wording(seen).text.matches('<').count() * 2 <= terms(wording(seen).text).len() + 1
+            && wording(seen).text.matches('<').count() <= terms(wording(seen).text).len() + 1
     });
     // An agent reports on the commands that it ran without being told to.
     for seen in statements.take(if runs_commands { 0 } else { MOST_STATEMENTS }) {

@@ -81,6 +81,11 @@ impl Exchange {
         std::iter::once(&self.asked).chain(&self.replies)
     }
 
+    /// The terms that either side used, each once.
+    pub fn terms(&self) -> impl Iterator<Item = &String> {
+        self.asked_terms.union(&self.reply_terms)
+    }
+
     pub fn reply_meaning(&self, meanings: &Meanings) -> Vec<f32> {
         blend(self.replies.iter().map(|reply| (meanings.of(reply), 1.0)))
     }

@@ -1,97 +1,120 @@
-//! The kinds of task that a user often has, as evidence for where one task ends and the next begins.
+//! The kinds of task that a user often has, and how well each explains an exchange.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::exchange::Exchange;
 use super::read::fading;
 use crate::domain::atom::Terms;
-use crate::domain::grouping::{Background, Point, Profile, Standing};
-use crate::domain::vector::{add, blend};
+use crate::domain::grouping::{Background, Point, Standing};
+use crate::domain::vector::{add, blend, dot, unit};
 
-/// Some exchanges, each with its meaning.
-pub type Stretch<'a> = Vec<(&'a [f32], &'a Exchange)>;
+/// A wrong cut makes a small group, and a term in fewer tasks is a particular of those.
+const LEAST_TASKS_OF_KIND: usize = 4;
+const LEAST_TASKS_WITH_TERM: usize = 3;
+/// The share of any task's words that have nothing to do with its kind.
+const STRAY_WORDS: f32 = 0.1;
+/// What an exchange's words and its meaning weigh against the log-odds of an opening.
+const WORDS_WEIGHT: f32 = 3.3;
+const MEANING_WEIGHT: f32 = 3.0;
+/// How near an exchange must be to a kind's centre to speak for it.
+const NEAR: f32 = 0.2;
 
+/// A guess at one task.
+pub struct Task<'a> {
+    /// Each with its meaning.
+    pub exchanges: Vec<(&'a [f32], &'a Exchange)>,
+    /// Otherwise it follows the task before it in the list.
+    pub opens_conversation: bool,
+}
+
+#[derive(Default)]
 pub struct Kinds {
-    background: Background,
-    profiles: Vec<Profile>,
+    /// For each term and kind, the log of how much likelier the term is there than anywhere.
+    terms: HashMap<String, Vec<f32>>,
+    mean: Vec<f32>,
+    /// The direction in which each kind lies from the mean.
+    centres: Vec<Vec<f32>>,
+    /// The share of the user's tasks that are of one of these kinds. It starts from zero.
+    pub coverage: f32,
 }
 
-struct Summary {
-    embedding: Vec<f32>,
-    terms: Terms,
+impl Kinds {
+    pub fn of(tasks: &[Task<'_>]) -> Self {
+        let mut kinds = with_sequels_joined(grouped(tasks), tasks);
+        kinds.retain(|kind| kind.len() >= LEAST_TASKS_OF_KIND.max(tasks.len() / 100));
+        let all = tasks.iter().flat_map(|task| &task.exchanges).collect_vec();
+        let mut mean = Vec::new();
+        all.iter().for_each(|(meaning, _)| add(&mut mean, meaning, 1.0 / all.len() as f32));
+        let in_all = all.iter().flat_map(|(_, exchange)| exchange.terms()).counts();
+        let in_tasks = tasks.iter().flat_map(|task| task.exchanges.iter().flat_map(|said| said.1.terms()).unique());
+        let recurring = in_tasks.counts().into_iter().filter(|(_, tasks)| *tasks >= LEAST_TASKS_WITH_TERM);
+        let mut terms: HashMap<String, Vec<f32>> = recurring.map(|(term, _)| (term.clone(), Vec::new())).collect();
+        let mut centres = Vec::new();
+        for kind in &kinds {
+            let own = kind.iter().flat_map(|&task| &tasks[task].exchanges).collect_vec();
+            let in_kind = own.iter().flat_map(|(_, exchange)| exchange.terms()).counts();
+            for (term, ratios) in &mut terms {
+                let scaled = *in_kind.get(term).unwrap_or(&0) as f32 * all.len() as f32 / own.len() as f32;
+                let ratio = (scaled + 1.0) / (in_all[term] as f32 + 1.0);
+                ratios.push((STRAY_WORDS + (1.0 - STRAY_WORDS) * ratio).ln());
+            }
+            let meanings = own.iter().map(|(meaning, _)| (*meaning, 1.0));
+            centres.push(blend(meanings.chain([(mean.as_slice(), -(own.len() as f32))])));
+        }
+        let coverage = kinds.iter().map(Vec::len).sum::<usize>() as f32 / (tasks.len() as f32 + 20.0);
+        Self { terms, mean, centres, coverage }
+    }
+
+    pub fn count(&self) -> usize {
+        self.centres.len()
+    }
+
+    /// The log-likelihood of an exchange under each kind, and last under any that is not known.
+    pub fn fits(&self, meaning: &[f32], exchange: &Exchange) -> Vec<f32> {
+        let direction = blend([(meaning, 1.0), (self.mean.as_slice(), -1.0)]);
+        let mut fits = self.centres.iter().map(|centre| MEANING_WEIGHT * (dot(centre, &direction) - NEAR)).collect();
+        // The words of one exchange are far from independent, and a reply wanders further than a request.
+        let weight = WORDS_WEIGHT / (exchange.terms().count() as f32 + 1.0).sqrt();
+        for (term, ratios) in exchange.terms().filter_map(|term| self.terms.get_key_value(term)) {
+            add(&mut fits, ratios, if exchange.asked_terms.contains(term) { weight } else { weight / 2.0 });
+        }
+        fits.push(-self.coverage);
+        fits
+    }
 }
 
-impl Summary {
-    fn of(stretch: &Stretch<'_>) -> Self {
-        let mut terms = Terms::new();
-        for (index, (_, exchange)) in stretch.iter().enumerate() {
+fn grouped(tasks: &[Task<'_>]) -> Vec<Vec<usize>> {
+    let summary = |task: &Task<'_>| {
+        let (mut embedding, mut terms) = (Vec::new(), Terms::new());
+        for (index, (meaning, exchange)) in task.exchanges.iter().enumerate() {
+            add(&mut embedding, meaning, fading(index));
             for term in exchange.asked_terms.iter().chain(&exchange.reply_terms) {
                 *terms.entry(term.clone()).or_default() += fading(index);
             }
         }
-        Self {
-            embedding: blend(stretch.iter().enumerate().map(|(index, (meaning, _))| (*meaning, fading(index)))),
-            terms,
+        (unit(embedding), terms)
+    };
+    let summaries = tasks.iter().map(summary).collect_vec();
+    let points = summaries.iter().map(|(embedding, terms)| Point { embedding, request: &[], terms }).collect_vec();
+    let background = Background::of(&points);
+    background.kinds(&points.chunks(1).map(|task| (background.profile(task), Standing::Loose)).collect_vec())
+}
+
+/// What hardly ever opens a conversation, and mostly follows one kind, is that kind's second half: find, then book.
+fn with_sequels_joined(mut groups: Vec<Vec<usize>>, tasks: &[Task<'_>]) -> Vec<Vec<usize>> {
+    groups.sort_by_key(Vec::len);
+    for index in groups.partition_point(|group| group.len() < LEAST_TASKS_OF_KIND)..groups.len() {
+        let size = groups[index].len();
+        let before =
+            groups[index].iter().filter(|&&task| !tasks[task].opens_conversation).map(|task| task - 1).collect_vec();
+        let followed = before.iter().filter_map(|task| groups.iter().position(|group| group.contains(task))).counts();
+        let first_half = followed.into_iter().find(|&(other, count)| other != index && count * 5 > size * 3);
+        if let Some((other, _)) = first_half.filter(|_| before.len() * 10 >= size * 9) {
+            let sequels = std::mem::take(&mut groups[index]);
+            groups[other].extend(sequels);
         }
     }
-
-    fn point(&self) -> Point<'_> {
-        Point { embedding: &self.embedding, request: &[], terms: &self.terms }
-    }
-}
-
-impl Kinds {
-    /// Groups a first guess at the user's tasks. A wrong cut makes a small group, so only the large ones count.
-    pub fn of(tasks: &[Stretch<'_>]) -> Self {
-        let summaries = tasks.iter().map(Summary::of).collect_vec();
-        let background = Background::of(&summaries.iter().map(Summary::point).collect_vec());
-        let singles = summaries.iter().map(|task| (background.profile(&[task.point()]), Standing::Loose)).collect_vec();
-        let large = background.kinds(&singles).into_iter().filter(|kind| kind.len() >= 4.max(tasks.len() / 100));
-        let profiles = large
-            .map(|kind| background.profile(&kind.iter().map(|&task| summaries[task].point()).collect_vec()))
-            .collect();
-        Self { background, profiles }
-    }
-
-    /// For each turn, the log-odds of a new task from how much better two kinds explain its sides than one does.
-    pub fn shifts(&self, turns: &[Stretch<'_>]) -> Vec<f32> {
-        let fits = turns.iter().map(|turn| self.fits(turn)).collect_vec();
-        let shift = |turn: usize| {
-            let (before, after) =
-                (faded_mean(fits[..turn].iter().rev().take(3)), faded_mean(fits[turn..].iter().take(2)));
-            let together = before.iter().zip(&after).map(|(before, after)| before + after).collect_vec();
-            let gain = best(&before) + best(&after) - best(&together);
-            // A task that is like none of the known kinds gets no say from them.
-            let known = ((best(&before).min(best(&after)) - 0.15) / 0.1).clamp(0.0, 1.0);
-            known * (25.0 * gain.min(0.12) - 1.0)
-        };
-        (0..turns.len()).map(shift).collect()
-    }
-
-    pub fn are_same(&self, first: &Stretch<'_>, second: &Stretch<'_>) -> bool {
-        let kind = |stretch| {
-            let own = self.background.profile(&[Summary::of(stretch).point()]);
-            let fitting = self.background.fitting(&own, self.profiles.iter());
-            fitting.max_by(|left, right| left.1.total_cmp(&right.1)).map(|(kind, _)| kind)
-        };
-        kind(first).is_some_and(|first| Some(first) == kind(second))
-    }
-
-    /// Empty for small talk.
-    fn fits(&self, stretch: &Stretch<'_>) -> Vec<f32> {
-        let own = self.background.profile(&[Summary::of(stretch).point()]);
-        self.profiles.iter().filter(|_| !stretch.is_empty()).map(|kind| own.similarity(kind)).collect()
-    }
-}
-
-fn faded_mean<'a>(fits: impl Iterator<Item = &'a Vec<f32>>) -> Vec<f32> {
-    let weighted = fits.filter(|fits| !fits.is_empty()).zip([1.0, 0.6, 0.36]).collect_vec();
-    let total: f32 = weighted.iter().map(|(_, weight)| weight).sum();
-    let mut mean = Vec::new();
-    weighted.into_iter().for_each(|(fits, weight)| add(&mut mean, fits, weight / total));
-    mean
-}
-
-fn best(fits: &[f32]) -> f32 {
-    fits.iter().copied().fold(0.0, f32::max)
+    groups
 }

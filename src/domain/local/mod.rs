@@ -2,6 +2,7 @@
 
 pub mod boundaries;
 mod calls;
+mod chain;
 mod chore;
 pub mod draft;
 pub mod exchange;

@@ -224,7 +224,7 @@ impl<'a> Vocabulary<'a> {
         let plain = (phrase.len() == 1 && subject.form.is_ascii() && plain_verb(&subject.form).is_none())
             .then(|| "handle".to_owned());
         let verb = self.verb(&phrase).or(plain);
-        let link = verb.as_ref().and_then(|verb| self.link(verb, &phrase[0]));
+        let link = verb.as_ref().and_then(|verb| self.link(verb, &phrase.join(" ")));
         verb.into_iter().chain(link).chain(phrase).collect()
     }
 
@@ -232,8 +232,8 @@ impl<'a> Vocabulary<'a> {
     fn link(&self, verb: &str, object: &str) -> Option<String> {
         let before = |(text, _): &(&str, Vec<Word>)| {
             let text = text.to_lowercase();
-            let said = text.split(|character: char| !character.is_alphanumeric()).skip_while(|word| *word != verb);
-            said.tuple_windows().find(|(_, word)| *word == object).map(|(before, _)| before.to_owned())
+            let (between, _) = text.split_once(verb)?.1.split_once(&format!(" {object}"))?;
+            between.rsplit(' ').next().map(str::to_owned)
         };
         let all = self.requests.iter().filter_map(before).collect_vec();
         let is_usual = |link: &&str| all.iter().filter(|before| before == link).count() * 2 > all.len();

@@ -76,7 +76,7 @@ fn is_chatter(task: &[&Exchange]) -> bool {
         let is_brief = exchange.asked.len() < 120 && exchange.replies.iter().all(|reply| reply.len() < 200);
         !exchange.uses_tools && !wants && is_brief && !looks_like_work(&exchange.asked)
     };
-    let opening = &task[0].asked;
+    let opening = cues().preamble.strip(&task[0].asked);
     let asks_about_world = opening.contains(['?', '？']) && !pattern!(r"(?i)\b(you|your)\b|你").is_match(opening);
     !asks_about_world && task.iter().all(is_idle) && (task.len() > 1 || opening.contains(['?', '？']))
 }

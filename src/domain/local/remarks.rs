@@ -10,6 +10,8 @@ use crate::domain::clustering::{Cluster, agglomerate, groups_above};
 use crate::domain::text::words::{coverage, overlap, terms};
 use crate::domain::vector::Meanings;
 
+const SAME_SET_PHRASE: f32 = 0.7;
+
 /// Among few remarks, the nearest is the same one in other words. Among many, it may be a different one.
 fn same_remark(count: usize) -> f32 {
     0.38 + 0.15 * (count as f32 / 50.0).min(1.0)
@@ -32,8 +34,11 @@ pub fn paraphrases<'a>(sightings: &[Sighting<'a>], meanings: &Meanings) -> Vec<R
     // Two things that are often said in the same task are two things, however alike they sound.
     let are_apart =
         |left: &Recurring, right: &Recurring| left.beside(right).len() * 2 > left.0.len().min(right.0.len());
+    // An assistant that keeps to its wordings has two of them for two things.
+    let is_set = |group: &Cluster| group.members.iter().any(|&text| by_text[texts[text].0].len() > 1);
     let may_join = |left: &Cluster, right: &Cluster, link: f32| {
-        link >= 0.85 || link >= same_remark(sightings.len()) && !are_apart(&seen_in(left), &seen_in(right))
+        let needed = if is_set(left) && is_set(right) { SAME_SET_PHRASE } else { same_remark(sightings.len()) };
+        link >= 0.85 || link >= needed && !are_apart(&seen_in(left), &seen_in(right))
     };
     let groups = agglomerate((0..texts.len()).map(Cluster::single).collect(), similarity, may_join);
     let recurring = groups.iter().map(seen_in);
