@@ -88,7 +88,11 @@ pub fn draft(material: &Material<'_>, meanings: &Meanings) -> Proposal {
     let naming = topic.filter(|_| !triggers.is_empty()).map(|topic| {
         let title = format!("{}{}", topic.title(), tongue.pick(".", "。"));
         let plain = NewRule::new(RuleKind::Description, &title, Recurring::new(requests).evidence());
-        topic.naming(chore.described(&topic.title(), material.project, tongue).unwrap_or(plain), &triggers)
+        topic.naming(
+            chore.described(&topic.title(), material.project, tongue).unwrap_or(plain),
+            &triggers,
+            material.project,
+        )
     });
     let naming = naming.or(checks).filter(|_| is_worth_a_skill(material, steps.len() + pitfalls.len()));
 

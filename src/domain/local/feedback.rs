@@ -23,7 +23,10 @@ pub fn corrections(message: &str, follows_work: bool) -> impl Iterator<Item = &s
         let swaps = blames
             && (is_order(plain) && plain.len() < sentence.len()
                 || cues.swap.marks(plain) && (is_order(plain) || Tongue::of(plain) == Tongue::Chinese));
-        (directs || swaps)
+        // "No, make it four" puts a detail of this task right, and says nothing about the next.
+        let sets_value = pattern!(r"(?i)^(change|make|move)\b.*\b(\d+|two|three|four|five|six|seven|eight|nine|ten\b)")
+            .is_match(plain);
+        (directs || swaps && !sets_value)
             && !cues.exception.marks(plain)
             && !is_standing(sentence)
             && !plain.ends_with(['?', '？'])

@@ -42,7 +42,7 @@ pub struct Kinds {
 
 impl Kinds {
     pub fn of(tasks: &[Task<'_>]) -> Self {
-        let mut kinds = with_sequels_joined(grouped(tasks), tasks);
+        let mut kinds = grouped(tasks);
         kinds.retain(|kind| kind.len() >= LEAST_TASKS_OF_KIND.max(tasks.len() / 100));
         let all = tasks.iter().flat_map(|task| &task.exchanges).collect_vec();
         let mut mean = Vec::new();
@@ -99,22 +99,28 @@ fn grouped(tasks: &[Task<'_>]) -> Vec<Vec<usize>> {
     let summaries = tasks.iter().map(summary).collect_vec();
     let points = summaries.iter().map(|(embedding, terms)| Point { embedding, request: &[], terms }).collect_vec();
     let background = Background::of(&points);
-    background.kinds(&points.chunks(1).map(|task| (background.profile(task), Standing::Loose)).collect_vec())
-}
-
-/// What hardly ever opens a conversation, and mostly follows one kind, is that kind's second half: find, then book.
-fn with_sequels_joined(mut groups: Vec<Vec<usize>>, tasks: &[Task<'_>]) -> Vec<Vec<usize>> {
+    let singles = points.chunks(1).map(|task| (background.profile(task), Standing::Loose)).collect_vec();
+    let mut groups = background.kinds(&singles);
+    groups.retain(|group| group.len() >= LEAST_TASKS_OF_KIND);
     groups.sort_by_key(Vec::len);
-    for index in groups.partition_point(|group| group.len() < LEAST_TASKS_OF_KIND)..groups.len() {
-        let size = groups[index].len();
-        let before =
-            groups[index].iter().filter(|&&task| !tasks[task].opens_conversation).map(|task| task - 1).collect_vec();
-        let followed = before.iter().filter_map(|task| groups.iter().position(|group| group.contains(task))).counts();
-        let first_half = followed.into_iter().find(|&(other, count)| other != index && count * 5 > size * 3);
-        if let Some((other, _)) = first_half.filter(|_| before.len() * 10 >= size * 9) {
+    let profile =
+        |group: &Vec<usize>| background.profile(&group.iter().map(|&task| Point { ..points[task] }).collect_vec());
+    let profiles = groups.iter().map(profile).collect_vec();
+    for (index, own) in profiles.iter().enumerate() {
+        let others = (0..groups.len()).filter(|&other| other != index && !groups[other].is_empty());
+        let nearest =
+            others.max_by(|&left, &right| own.similarity(&profiles[left]).total_cmp(&own.similarity(&profiles[right])));
+        if let Some(nearest) = nearest.filter(|&nearest| is_sequel(&groups[index], &groups[nearest], tasks)) {
             let sequels = std::mem::take(&mut groups[index]);
-            groups[other].extend(sequels);
+            groups[nearest].extend(sequels);
         }
     }
     groups
+}
+
+/// What hardly ever opens a conversation, and mostly follows its nearest kind, is that kind's second half: find, then book.
+fn is_sequel(group: &[usize], nearest: &[usize], tasks: &[Task<'_>]) -> bool {
+    let later = group.iter().filter(|&&task| !tasks[task].opens_conversation);
+    let following = later.clone().filter(|&task| nearest.contains(&(task - 1))).count();
+    later.count() * 10 >= group.len() * 9 && following * 5 > group.len() * 3
 }

@@ -294,15 +294,17 @@ impl Topic {
     }
 
     /// `triggers` are typical requests, in quotes.
-    pub fn naming(&self, description: NewRule, triggers: &[NewRule]) -> Naming {
+    pub fn naming(&self, description: NewRule, triggers: &[NewRule], project: Option<&str>) -> Naming {
         // Each Chinese word becomes one run of pinyin.
         let spelled = |word: &&String| if word.starts_with(is_han) { slug(word).replace('-', "") } else { slug(word) };
         let is_article = |word: &String| matches!(word.as_str(), "a" | "an");
         let name_of = |words: &[&String]| slug(&words.iter().map(spelled).filter(|word| !is_article(word)).join(" "));
+        let project = project.map(str::to_owned);
         let extra =
             self.keywords.iter().filter(|word| !self.title.iter().any(|own| own.eq_ignore_ascii_case(word))).map(Some);
         let names = [None]
             .into_iter()
+            .chain(project.iter().map(Some))
             .chain(extra)
             .map(|extra| name_of(&self.title.iter().chain(extra).collect_vec()))
             .collect();
