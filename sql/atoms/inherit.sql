@@ -14,11 +14,15 @@ WITH old AS (
     JOIN atoms new ON new.trajectory_id = $1 AND new.start_message = old.start_message
     WHERE old.start_message < $3 AND NOT new.small_talk
 ), evidence AS (
-    -- A task that has turned out badly no longer supports steps.
+    -- A task that has turned out badly no longer supports steps, nor a description that names its commands.
     UPDATE rule_evidence evidence SET atom_id = new.id
     FROM old, jsonb_to_recordset(old.evidence) AS kept (rule_id uuid, position integer), skill_rules rule, atoms new
     WHERE (evidence.rule_id, evidence.trajectory_id, evidence.position) = (kept.rule_id, $1, kept.position)
-        AND kept.position < $3 AND rule.id = kept.rule_id AND (rule.kind <> 'step' OR new.score >= $4)
+        AND kept.position < $3 AND rule.id = kept.rule_id AND (new.score >= $4 OR CASE rule.kind
+            WHEN 'step' THEN false
+            WHEN 'description' THEN new.lessons @> jsonb_build_array(jsonb_build_object('position', kept.position))
+            ELSE true
+        END)
         AND new.trajectory_id = $1 AND kept.position >= new.start_message AND kept.position < new.end_message
 )
 SELECT DISTINCT skill_id FROM old
