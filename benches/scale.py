@@ -69,7 +69,7 @@ def night(bench: Bench) -> Figures:
 
 
 def workers(bench: Bench) -> Figures:
-    chats = bench.corpus.chats("sgd", bench.scaled(320))
+    chats = bench.corpus.chats("sgd", bench.scaled(640))
     for processes in (1, 4):
         with bench.home(Model(chats, delay=1)) as home:
             for _ in range(processes - 1):

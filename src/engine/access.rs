@@ -101,6 +101,15 @@ pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<(Uuid, 
     }))
 }
 
+/// Every request asks this, so a user who is known costs one statement and no transaction.
+pub async fn user_named(engine: &Engine, external_id: &str) -> Result<UserId> {
+    let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
+    match find.bind(external_id).fetch_optional(&engine.queue.pool).await? {
+        Some(user) => Ok(user),
+        None => engine.db.user(external_id).await,
+    }
+}
+
 pub async fn users(engine: &Engine) -> Result<Vec<User>> {
     let list = sqlx::query_as(
         "SELECT external_id AS id, user_id AS uuid, created_at FROM user_evolution_config ORDER BY user_id",

@@ -13,7 +13,7 @@ use super::Api;
 use super::problem::Problem;
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
-use crate::engine::access::{Bearer, authenticate};
+use crate::engine::access::{Bearer, authenticate, user_named};
 use crate::engine::agents::backend::Backend;
 use crate::engine::cockpit::sessions::{self, SignedIn};
 
@@ -54,7 +54,7 @@ impl Caller {
             }
             (Bearer::AnyUser { .. }, Some(name)) => {
                 admit(api, name)?;
-                api.engine.db.user(name).await?
+                user_named(&api.engine, name).await?
             }
             (Bearer::AnyUser { .. }, None) => {
                 return Err(Problem::new(StatusCode::BAD_REQUEST, format!("name the user in {USER_HEADER}")));
