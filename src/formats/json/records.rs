@@ -75,6 +75,7 @@ impl<'a> Records<'a> {
             if let Err(fault) = syntax.step(byte) {
                 record.fail(fault);
             }
+            record.keep(&[]);
             if syntax.depth == 0 {
                 return record;
             }
@@ -84,8 +85,6 @@ impl<'a> Records<'a> {
                 let plain = plain.unwrap_or(ahead.len());
                 record.keep(&ahead[..plain]);
                 self.input.pass(plain);
-            } else {
-                record.keep(&[]);
             }
         }
         match rival {
