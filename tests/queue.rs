@@ -123,3 +123,20 @@ fn a_worker_outlives_a_restart_of_the_database_and_stops_at_a_newer_schema() {
     platform.change("INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) VALUES (9999, '', true, '', 0)");
     assert!(worker.wait().code() == Some(1) && worker.log().contains("Upgrade skillmill"));
 }
+
+#[test]
+fn conversations_follow_the_job_that_would_embed_them() {
+    let platform = Platform::new("", played::analyst);
+    let home = &platform.home;
+    home.run(&["jobs", "pause", "index"]);
+    home.fail(1, &["learn", &home.input(&deploys(0..3, &[]))]);
+    home.run(&["jobs", "cancel", "--all", "--kind", "index"]);
+    assert_eq!(platform.count("evolution_trajectories WHERE status = 'error'"), 3);
+    home.run(&["jobs", "retry", "--all", "--state", "cancelled"]);
+    assert_eq!(platform.count("evolution_trajectories WHERE status = 'split_done'"), 3);
+    home.run(&["jobs", "resume"]);
+    home.run(&["learn"]);
+    assert_eq!(platform.count("evolution_trajectories WHERE status = 'done'"), 3);
+    // No atom has this as a word, so the sketches cannot find it.
+    assert_eq!(home.list(&["atoms", "search", "ebsit"]).len(), 3);
+}

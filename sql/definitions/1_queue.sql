@@ -54,6 +54,14 @@ RETURN CASE
     ELSE 'failed'
 END;
 
+-- The trajectories that cannot go on without a job: the one that it reads, or all that wait for their atoms' vectors.
+CREATE OR REPLACE FUNCTION operations.trajectories_behind(owner uuid, job bytea) RETURNS SETOF uuid LANGUAGE sql STABLE AS $$
+    SELECT (convert_from($2, 'UTF8')::jsonb ->> 'trajectory')::uuid
+    UNION ALL
+    SELECT trajectory_id FROM atoms
+    WHERE convert_from($2, 'UTF8')::jsonb @> '{"kind": "index", "atom": null}' AND user_id = $1 AND state = 'read'
+$$;
+
 -- Jobs as an operator thinks of them. A run that only put its job back to wait is left out.
 CREATE OR REPLACE VIEW operations.jobs WITH (security_invoker) AS
 SELECT job.id, job.job_type AS kind, state, (job.metadata -> 'user')::uuid AS user_id,

@@ -6,9 +6,10 @@ WITH cancelled AS (
         WHERE state IN ('waiting', 'failed') AND ($1::text IS NULL OR job.id = $1) AND ($2::text IS NULL OR state = $2)
             AND ($3::text IS NULL OR kind = $3) AND ($4::text IS NULL OR owner.external_id = $4)
     )
-    RETURNING (metadata -> 'user')::uuid, (convert_from(job, 'UTF8')::jsonb ->> 'trajectory')::uuid
+    RETURNING (metadata -> 'user')::uuid AS user_id, job
 ), stopped AS (
     UPDATE evolution_trajectories SET status = 'error', reason = 'its job was cancelled'
-    WHERE (user_id, id) IN (SELECT * FROM cancelled) AND processed_at IS NULL
+    WHERE (user_id, id) IN (SELECT user_id, operations.trajectories_behind(user_id, job) FROM cancelled)
+        AND processed_at IS NULL
 )
 SELECT count(*) FROM cancelled

@@ -4,7 +4,7 @@ WITH retried AS (
     UPDATE apalis.jobs
     SET status = 'Pending', attempts = 0, run_at = least(run_at, now()), metadata = metadata - 'cancelled'::text
     WHERE id = ANY($1) AND status IN ('Pending', 'Failed', 'Killed')
-    RETURNING (metadata -> 'user')::uuid AS user_id, (convert_from(job, 'UTF8')::jsonb ->> 'trajectory')::uuid AS trajectory_id
+    RETURNING (metadata -> 'user')::uuid AS user_id, job
 ), lifted AS (
     DELETE FROM job_holds WHERE user_id IN (SELECT user_id FROM retried)
 ), probed AS (
@@ -14,6 +14,7 @@ WITH retried AS (
     UPDATE evolution_trajectories
     SET reason = NULL, due_at = now(),
         status = CASE WHEN status <> 'error' THEN status WHEN changed_from IS NULL THEN 'split_done' ELSE 'discovered' END
-    WHERE (user_id, id) IN (SELECT * FROM retried) AND processed_at IS NULL
+    WHERE (user_id, id) IN (SELECT user_id, operations.trajectories_behind(user_id, job) FROM retried)
+        AND processed_at IS NULL
 )
 SELECT count(*) FROM retried
