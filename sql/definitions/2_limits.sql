@@ -31,6 +31,9 @@ BEGIN
     WHERE account = own_account AND ended_at > clock - interval '1 minute';
 
     obstacle := CASE
+        -- A probe may be about to lift the pause, and whoever were told of it now would sit out all of it.
+        WHEN known.paused_until > clock AND known.refused_at IS NOT NULL AND minute.running > 0
+            AND NOT (call -> 'is_urgent')::boolean THEN 'concurrency'
         WHEN known.paused_until > clock THEN 'pause'
         WHEN (call -> 'is_urgent')::boolean THEN NULL
         WHEN (call -> 'checks_budgets')::boolean AND (call -> 'user_budget')::bigint <= (
