@@ -1,7 +1,8 @@
 """Fills a database by copying rows that the product wrote, where learning them all would take hours."""
 
-from product import Home
 from psycopg import sql
+
+from product import Home
 
 USER_TABLES = """SELECT c.relname, array_agg(a.attname::text ORDER BY a.attnum)
     FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped

@@ -15,6 +15,7 @@ from typing import Any, LiteralString
 from urllib.parse import urlsplit
 
 import psycopg
+
 from corpus import Chat, Corpus, Json
 from played import Model
 

@@ -5,6 +5,7 @@ from statistics import mean, median
 from urllib.parse import quote
 
 import numpy as np
+
 from copies import copy_atoms, settle
 from corpus import Chat
 from played import Model
