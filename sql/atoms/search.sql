@@ -6,7 +6,9 @@ WITH by_meaning AS (
     SELECT matched.*
     FROM (
         SELECT atom_id FROM atom_sketches
-        WHERE bit_count(words & (SELECT word_bits($3))) * 2 > (SELECT bit_count(word_bits($3)))
+        -- An atom needs more than half of the terms, and each that it lacks costs at most three bits.
+        WHERE cardinality($3) > 0
+            AND bit_count(words & (SELECT word_bits($3))) >= (SELECT bit_count(word_bits($3)) - (cardinality($3) - 1) / 2 * 3)
         ORDER BY bit_count(words & (SELECT word_bits($3))) DESC, atom_id DESC OFFSET 0
     ) likely, LATERAL (
         SELECT id, strpos(lower(intent || ' ' || summary), lower($4)) > 0 AS literal,

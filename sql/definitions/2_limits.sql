@@ -24,16 +24,16 @@ BEGIN
     clock := clock_timestamp();
 
     -- A call counts until a minute after its end, as the service may have seen it at any moment before that.
+    -- An urgent call waits for no limit, and so needs no count.
     SELECT count(*) AS requests, count(*) FILTER (WHERE ended_at > clock) AS running, min(ended_at) AS oldest,
         coalesce(sum(prompt_tokens + completion_tokens + reserved_tokens), 0) AS tokens
     INTO minute
     FROM model_calls
-    WHERE account = own_account AND ended_at > clock - interval '1 minute';
+    WHERE account = own_account AND ended_at > clock - interval '1 minute' AND NOT (call -> 'is_urgent')::boolean;
 
     obstacle := CASE
         -- A probe may be about to lift the pause, and whoever were told of it now would sit out all of it.
-        WHEN known.paused_until > clock AND known.refused_at IS NOT NULL AND minute.running > 0
-            AND NOT (call -> 'is_urgent')::boolean THEN 'concurrency'
+        WHEN known.paused_until > clock AND known.refused_at IS NOT NULL AND minute.running > 0 THEN 'concurrency'
         WHEN known.paused_until > clock THEN 'pause'
         WHEN (call -> 'is_urgent')::boolean THEN NULL
         WHEN (call -> 'checks_budgets')::boolean AND (call -> 'user_budget')::bigint <= (
