@@ -23,7 +23,8 @@ pub struct Overview {
 }
 
 pub async fn overview(engine: &Engine, user: UserId) -> Result<Overview> {
-    let traits_awaiting_approval = soul::state::show(engine, user).await?.awaiting_approval.len();
-    let overview = sqlx::query_as(sql!("cockpit/overview")).fetch_one(&mut *engine.db.begin(user).await?).await?;
+    let mut tx = engine.db.begin(user).await?;
+    let traits_awaiting_approval = soul::state::traits_awaiting_approval(engine, &mut tx).await?;
+    let overview = sqlx::query_as(sql!("cockpit/overview")).fetch_one(&mut *tx).await?;
     Ok(Overview { traits_awaiting_approval, ..overview })
 }

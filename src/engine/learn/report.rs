@@ -82,7 +82,7 @@ pub async fn since(engine: &Engine, user: UserId, start: DateTime<Utc>) -> Resul
         .bind(start)
         .fetch_one(&mut *tx)
         .await?,
-        awaits_approval: soul::state::awaits_approval(engine, &mut tx).await?,
+        awaits_approval: soul::state::traits_awaiting_approval(engine, &mut tx).await? > 0,
         usage: sqlx::query_as(sql!("usage/since")).bind(start).fetch_all(&mut *tx).await?,
         failures: engine.queue.failures(user).await?,
     })

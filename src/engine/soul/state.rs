@@ -138,8 +138,8 @@ pub(super) fn awaiting_approval(soul: &Soul, settings: &SoulSettings) -> Vec<Dri
     Dimension::ALL.into_iter().filter(|dimension| soul.needs_approval(*dimension, settings)).map(drift).collect()
 }
 
-pub(in crate::engine) async fn awaits_approval(engine: &Engine, tx: &mut UserTx) -> Result<bool> {
-    Ok(!awaiting_approval(&load(tx).await?.1, &engine.settings.soul).is_empty())
+pub(in crate::engine) async fn traits_awaiting_approval(engine: &Engine, tx: &mut UserTx) -> Result<usize> {
+    Ok(awaiting_approval(&load(tx).await?.1, &engine.settings.soul).len())
 }
 
 impl<'a> Sitting<'a> {
