@@ -13,34 +13,36 @@ from corpus import made_up
 from played import Model
 from product import Bench, Client, Figures, timed
 
-COCKPIT = ["/dashboard/skill-tree", "/dashboard/timeline", "/dashboard/statistics", "/dashboard/profile"]
-COCKPIT += ["/skills", "/events", "/soul", "/trajectories"]
+COCKPIT = """/dashboard/overview /dashboard/skill-tree /dashboard/timeline /dashboard/statistics /dashboard/profile
+/dashboard/soul /dashboard/titles /dashboard/skills/{name} /skills /skills/{name}/history /skills/{name}/sources
+/soul/list-versions /trajectories/{chat} /admin/queues /admin/jobs?state=failed /admin/nights /admin/usage"""
 
 
 def users(bench: Bench) -> Figures:
-    """Each call is for a user drawn at random. Reading is paused, so that only the routes are timed."""
+    """Two servers are called in turn, each for a user drawn at random. Reading is paused, so only routes are timed."""
     chats, numbers, draw = made_up(3, 2), count(), random.Random(1)
     request = {"text": chats[0].messages[0]["content"], "conversation_id": "live"}
-    routes: dict[str, Callable[[Client], object]] = {
-        "recall": lambda client: client.call("/recall", request),
-        **{route: lambda client, route=route: client.call(route) for route in COCKPIT},
-        "submit": lambda client: client.submit(replace(chats[0], id=f"new-{next(numbers)}")),
-    }
-    with bench.home(Model(chats)) as home:
-        home.learn(chats)
-        client, copied = home.client(), 1
-        client.call("/admin/queues/read/pause", {})
-        for total in (10, bench.scaled(10_000)):
-            copy_user(home, range(copied, total))
-            copied, times = total, {}
-            for name, call in routes.items():
-                samples = []
-                for _ in range(300):
-                    client.headers["X-User-Id"] = f"user-{draw.randrange(1, total)}"
-                    samples.append(timed(lambda: call(client)))
-                times[name] = round(1000 * median(samples), 2)
-            yield {"users": total, "median_ms": times}
-            client.connection.close()
+    with bench.home(Model(chats)) as few, bench.home(Model(chats)) as many:
+        sizes = {few: 10, many: bench.scaled(10_000)}
+        for home, total in sizes.items():
+            home.learn(chats)
+            home.client().call("/admin/queues/read/pause", {})
+            copy_user(home, range(1, total))
+        name = few.value("SELECT min(name) FROM user_skills WHERE state = 'main'")
+        paths = {route: route.format(name=name, chat=chats[0].id) for route in COCKPIT.split()}
+        routes: dict[str, Callable[[Client], object]] = {
+            "recall": lambda client: client.call("/recall", request),
+            **{route: lambda client, path=path: client.call(path) for route, path in paths.items()},
+            "submit": lambda client: client.submit(replace(chats[0], id=f"new-{next(numbers)}")),
+        }
+        clients = {home.client(): total for home, total in sizes.items()}
+        for route, call in routes.items():
+            samples: dict[int, list[float]] = {total: [] for total in clients.values()}
+            for client, total in [*clients.items()] * 200:
+                client.headers["X-User-Id"] = f"user-{draw.randrange(1, total)}"
+                samples[total].append(1000 * timed(lambda: call(client)))
+            small, large = map(median, samples.values())
+            yield {"route": route, "few_ms": small, "many_ms": large, "ratio": large / small}
 
 
 def night(bench: Bench) -> Figures:

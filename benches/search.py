@@ -1,6 +1,7 @@
 """Hybrid search over one user's atoms."""
 
 import json
+from itertools import pairwise
 from statistics import mean, median
 from urllib.parse import quote
 
@@ -29,14 +30,15 @@ def time_taken(bench: Bench) -> Figures:
 
 
 def recall_at_ten(bench: Bench) -> Figures:
-    """Every atom is a different sentence of the samples, embedded by the local model.
+    """Every atom is a different message of the samples, or two in a row, embedded by the local model.
 
     Search fuses meaning with words, so this asks the half that finds by meaning, and compares it with an exact scan.
     """
     texts = [row["text"] for part in ("train", "val", "test") for row in bench.corpus.rows(f"clinc150.{part}")]
     for name in ("sgd", "crosswoz", "star", "sgd_calls", "conture"):
         said = (message for row in bench.corpus.rows(name) for message in row["messages"])
-        texts += [message["content"] for message in said if message["role"] != "tool" and message["content"]]
+        lines = [message["content"] for message in said if message["role"] != "tool" and message["content"]]
+        texts += lines + [" ".join(exchange) for exchange in pairwise(lines)]
     draw = np.random.default_rng(1)
     texts = [str(text) for text in draw.permutation(sorted({text[:200] for text in texts}))]
     queries, texts = texts[:200], texts[200 : 200 + bench.scaled(100_000)]

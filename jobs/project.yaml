@@ -1,4 +1,4 @@
-# Brings a skill's git repository up to date.
+# Brings the git repository of a skill or a soul up to date.
 attempts: 4
 backoff_seconds: 1
 timeout_seconds: 300

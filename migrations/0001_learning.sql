@@ -109,8 +109,9 @@ CREATE TABLE atom_sketches (
     -- The sign of each number in the two vectors.
     signs bit varying NOT NULL,
     request_signs bit varying NOT NULL,
-    -- A Bloom filter of the keywords.
+    -- A Bloom filter of the keywords, and how many of its bits are set.
     words bit(2048) NOT NULL,
+    word_weight integer NOT NULL,
     PRIMARY KEY (user_id, atom_id),
     FOREIGN KEY (user_id, atom_id) REFERENCES atoms ON DELETE CASCADE
 );

@@ -12,6 +12,7 @@ CREATE TRIGGER release_key BEFORE UPDATE OF status ON apalis.jobs
 
 CREATE INDEX unfinished_jobs_by_user ON apalis.jobs ((metadata -> 'user'), job_type, priority) WHERE status <> 'Done';
 CREATE INDEX running_jobs ON apalis.jobs (job_type) WHERE status IN ('Queued', 'Running');
+CREATE INDEX finished_projections ON apalis.jobs (done_at) WHERE job_type = 'project';
 
 -- Jobs carry ids only. The app role adds them in the transaction of their cause.
 GRANT USAGE ON SCHEMA apalis TO skillmill_app, skillmill_system;

@@ -47,7 +47,9 @@ CREATE TABLE operations.nights (
 -- Hashes of the folders of users whose history was rewritten or erased, for every home to catch up with.
 CREATE TABLE operations.scrubs (
     digest uuid PRIMARY KEY,
-    scrubbed_at timestamptz NOT NULL
+    scrubbed_at timestamptz NOT NULL,
+    -- The private server's own files have been written anew since.
+    is_shredded boolean NOT NULL DEFAULT false
 );
 CREATE INDEX scrubs_by_time ON operations.scrubs (scrubbed_at);
 

@@ -62,6 +62,7 @@ fn a_watch_finds_the_agents_and_copes_with_logs_that_are_half_written_or_rewritt
     write("hidden", &log("hidden", "secret", &["Deploy my diary."]));
     platform.wait_for(1, &format!("{LEARNED} AND message_count = 4"));
     write("first", &log("first", "shop", &[turns[0], turns[1], "Now warm the cache.", "It is warm."]));
+    home.file(".gemini/tmp/a/.project_root", "/code/shop");
     home.file(".gemini/tmp/a/chats/session-1.json", json!({"sessionId": "later", "projectHash": "a", "messages": [{"id": "1", "type": "user", "content": "Deploy it again."}]}).to_string());
     platform.wait_for(1, "trajectory_messages WHERE message::text LIKE '%warm the%' AND position = 2");
     platform.wait_for(2, LEARNED);

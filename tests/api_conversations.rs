@@ -10,6 +10,7 @@ use crate::support::model_service::{ModelService, Reply};
 use crate::support::played::{self, embeddings};
 use crate::support::server::{Caller, Server};
 use crate::support::talk::{deploy, deploys, talk};
+use crate::support::worker::Platform;
 
 fn send(caller: &Caller, lines: &[impl AsRef<str>], mut body: Value) -> Value {
     body["conversation_id"] = json!("chat");
@@ -198,4 +199,20 @@ fn a_password_is_known_again_after_a_restart_or_else_further_turns_are_refused()
     send(&caller, &told, json!({"offset": 0}));
     send(&caller, &["user: Zx81kqP0vv, I said."], json!({}));
     assert!(home.count("trajectory_messages") == 7 && !home.everything_stored().contains("Zx81kq"));
+}
+
+#[test]
+fn the_pages_of_a_search_agree_whatever_their_size() {
+    let platform = Platform::new("", played::analyst);
+    let server = Server::start(&platform.home);
+    let caller = server.acting_for("me");
+    caller.learn(&deploys(0..70, &[]));
+    let whole = caller.items("/atoms/search?q=deploy+round+7&limit=200");
+    let (mut paged, mut cursor) = (Vec::new(), Some("0".to_owned()));
+    while let Some(at) = cursor {
+        let page = caller.get(&format!("/atoms/search?q=deploy+round+7&limit=9&cursor={at}"));
+        paged.extend(page["items"].as_array().unwrap().clone());
+        cursor = page["next_cursor"].as_str().map(str::to_owned);
+    }
+    assert_eq!((whole.len(), paged), (70, whole));
 }

@@ -337,6 +337,14 @@ mod failures {
     }
 
     #[tokio::test]
+    async fn words_that_a_service_only_echoes_do_not_pause_the_key() {
+        let echo = json!({"detail": [{"msg": "Field required", "input": "Why do I get invalid_api_key?"}]});
+        for reply in [Reply::status(422, echo), Reply::error(403, "content_filter", "")] {
+            assert_eq!(outcome(APIS[0], vec![reply; 8]).await.0, Err(ErrorKind::Invalid));
+        }
+    }
+
+    #[tokio::test]
     async fn what_only_a_person_can_fix_is_refused_at_once_with_a_hint() {
         for reply in [
             Reply::error(401, KEY, &format!("{KEY} may not ask: {QUESTION}")),

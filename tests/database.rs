@@ -49,6 +49,10 @@ fn an_ordinary_owner_works_after_the_set_up_that_doctor_prints() {
     home.learn(&deploys(0..2, &[]));
     assert!(home.skill_text().contains("make upload") && !home.path().join("postgres").exists());
     assert!(home.run(&["doctor"]).contains("existing PostgreSQL"));
+
+    superuser.run("postgres", "CREATE ROLE neighbour LOGIN PASSWORD 'played' IN ROLE skillmill_system").unwrap();
+    home.variables.push(("SKILLMILL_DATABASE_URL", superuser.url("neighbour", "played", "shared")));
+    assert!(home.fail(1, &["skills", "list"]).contains("permission denied for database"));
 }
 
 #[test]

@@ -206,3 +206,12 @@ fn unrelated_orders_in_one_session_are_separate_atoms() {
         home.atoms_of("session").iter().map(|atom| atom["skill"].to_string()).collect();
     assert_eq!(skills.len(), orders.len());
 }
+
+#[test]
+fn frontmatter_that_an_edit_leaves_unquoted_is_served_as_yaml() {
+    let home = Home::new();
+    home.learn(&deploys(0..2, &[]));
+    let text = format!("---\nname: {}\ndescription: Use when: it ships\n---\nShip.\n", home.skill_name());
+    home.run(&["skills", "edit", &home.skill_name(), "--file", &home.file("edit.md", text)]);
+    assert!(home.skill_text().contains("description: \"Use when: it ships\"\n"));
+}

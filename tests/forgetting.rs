@@ -4,6 +4,7 @@ use crate::support::home::{Home, eventually, git, succeeded};
 use crate::support::model_service::ModelService;
 use crate::support::played;
 use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed, talk};
+use crate::support::worker::{Platform, Worker};
 
 const PRIVATE: &[&str] = &[
     "user: No, don't upload the marmalade folder. Always mention marmalade in the release notes.",
@@ -101,4 +102,48 @@ fn a_deleted_skill_is_not_learned_again_once_its_conversations_are_forgotten() {
     home.run(&["skills", "restore", home.list(&["skills", "list", "--deleted"])[0]["name"].as_str().unwrap()]);
     home.run(&["learn"]);
     assert!(home.skill_text().contains("make upload"));
+}
+
+#[test]
+fn an_edit_that_was_begun_before_does_not_bring_it_back() {
+    let home = Home::new();
+    home.learn(&[deploy(0, &[]), deploy(1, &[]), deploy(2, PRIVATE)]);
+    let (name, before) = (home.skill_name(), home.skill_text());
+    let draft = home.file("draft.md", before.clone() + "\nMy own note.\n");
+    home.run(&["sync"]);
+    let line = before.lines().find(|line| line.contains("marmalade folder")).unwrap();
+    home.file(&format!(".claude/skills/{name}/SKILL.md"), before.replace(line, &format!("{line}\n- My own line.")));
+    home.run(&["trajectories", "forget", "deploy-2"]);
+
+    assert!(
+        home.fail(1, &["skills", "edit", &name, "--file", &draft, "--base-version", "1"]).contains("main is version")
+    );
+    drop(home.command(&["sync"]).output().unwrap());
+    let stored = home.everything_stored();
+    assert!(stored.contains("My own line.") && !stored.contains("marmalad"), "{stored}");
+}
+
+/// Whether any file of the private server holds `word`, its log of changes included.
+fn is_in_database_files(home: &Home, word: &str) -> bool {
+    let files = walkdir::WalkDir::new(home.path().join("postgres")).into_iter().flatten();
+    let finder = regex::bytes::Regex::new(word).unwrap();
+    let mut files = files.filter(|file| file.file_type().is_file());
+    files.any(|file| std::fs::read(file.path()).is_ok_and(|bytes| finder.is_match(&bytes)))
+}
+
+#[test]
+fn it_leaves_the_files_of_the_private_server_at_once_or_beside_a_worker_in_the_night() {
+    let platform = Platform::new("", played::analyst);
+    let home = &platform.home;
+    home.learn(&[deploy(0, &[]), deploy(1, &[]), deploy(2, PRIVATE)]);
+    platform.ingest("gooseberry", &[talk("soup", RECIPE)]);
+    assert!(is_in_database_files(home, "marmalade") && is_in_database_files(home, "lentil"));
+    home.run(&["trajectories", "forget", "deploy-2"]);
+    assert!(!is_in_database_files(home, "marmalad"));
+
+    let _worker = Worker::start(home);
+    platform.wait_for(3, "evolution_trajectories WHERE processed_at IS NOT NULL");
+    home.run(&["users", "erase", "gooseberry"]);
+    home.run(&["nightly"]);
+    assert!(!is_in_database_files(home, "lentil|gooseberry") && home.skill_text().contains("make upload"));
 }

@@ -10,12 +10,12 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use skillmill::domain::conversation::{Conversation, Message, Role, ToolCall};
 use skillmill::formats::{
-    Item, MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING, read_paths, to_markdown,
+    Item, MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING, read_wanted, to_markdown,
 };
 
 pub fn read(paths: &[PathBuf]) -> Vec<Item> {
     let mut items = Vec::new();
-    read_paths(paths, &mut |item| {
+    read_wanted(paths, &|_| true, &mut |item| {
         items.push(item);
         ControlFlow::Continue(())
     });
@@ -252,7 +252,7 @@ fn an_unrelated_file_is_skipped_in_a_folder_and_a_problem_when_named() {
     assert_eq!(missing.to_string(), format!("{}: no such file or folder", path("missing").display()));
 
     let mut seen = 0;
-    read_paths(&[folder.path().into(), path("traj_z.md")], &mut |_| {
+    read_wanted(&[folder.path().into(), path("traj_z.md")], &|_| true, &mut |_| {
         seen += 1;
         ControlFlow::Break(())
     });

@@ -171,8 +171,8 @@ fn an_excluded_project_covers_the_folders_below_it_however_a_log_names_them() {
         found.iter().map(|conversation| exclusions.cover(conversation)).collect_vec()
     };
     assert_eq!(covered(&format!("{path}/")), [true; 3]);
-    assert_eq!(covered("Client-Work"), [true, false, true]);
-    assert_eq!([covered("/home/me/code/shop"), covered("ient"), covered("")], [[false; 3]; 3]);
+    assert_eq!(covered("Client-Work"), [true; 3]);
+    assert_eq!([covered("/home/me/code/shop"), covered("ient"), covered("")], [[false, true, false]; 3]);
 }
 
 #[test]

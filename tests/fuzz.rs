@@ -20,6 +20,8 @@ use skillmill::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 use skillmill::domain::soul::recipe::Recipe;
 use skillmill::domain::text::{Tongue, shell};
 use skillmill::formats::{Item, check_id, skill_archive, to_markdown};
+use sqlx::ConnectOptions;
+use sqlx::sqlite::SqliteConnectOptions;
 
 use crate::formats::{only_conversation, read};
 use crate::support::archive::zipped;
@@ -85,6 +87,31 @@ fn archives() {
             assert!(files.contains_key(SKILL_FILE) && files.keys().all(|path| !path.split('/').contains(&"..")));
         }
     });
+}
+
+#[test]
+fn opencodes_database() {
+    let folder = tempfile::tempdir().unwrap();
+    let options =
+        SqliteConnectOptions::new().filename(folder.path().join("a.db")).page_size(512).create_if_missing(true);
+    let rows = r#"CREATE TABLE session (id, directory, time_created); CREATE TABLE part (id, message_id, session_id, data);
+        CREATE TABLE message (id, session_id, time_created, data); INSERT INTO session VALUES ('s', '/srv/shop', 1);
+        INSERT INTO message VALUES ('m', 's', 1, '{"role": "user"}');
+        INSERT INTO part VALUES ('p', 'm', 's', '{"type": "text", "text": "ASKED"}')"#;
+    let write = async { sqlx::raw_sql(rows).execute(&mut options.connect().await?).await };
+    tokio::runtime::Runtime::new().unwrap().block_on(write).unwrap();
+    let sample = fs::read(folder.path().join("a.db")).unwrap();
+    assert!(matches!(read_as(Path::new("opencode.db"), &sample)[..], [Item::Conversation(_)]));
+    // Nearly any shift makes it no database at all, so the damage stays within a page.
+    for page in 0..sample.len() / 512 {
+        let used = sample[page * 512..][..512].iter().rposition(|byte| *byte == 0).unwrap_or(0).min(400);
+        let place = page * 512 + if page == 0 { 0 } else { used }..(page + 1) * 512;
+        fuzz(&sample[place.clone()], 60, |damaged| {
+            let mut bytes = sample.clone();
+            bytes[place.clone()].iter_mut().zip(damaged).for_each(|(byte, new)| *byte = *new);
+            check_items(read_as(Path::new("opencode.db"), &bytes));
+        });
+    }
 }
 
 #[test]

@@ -81,6 +81,9 @@ fn a_folder_goes_from_no_suite_to_a_package() {
     Home::with_model(&refusing).fail(1, &["evals", "run", &library, "--fresh"]);
     assert_eq!(refusing.requests().len(), 1);
     let results = home.read("library/ship/evals/results.json");
+    home.file(".claude/skills/ship/SKILL.md", "Installed.");
+    let agent = home.file("bin/claude", "");
+    assert!(home.fail(1, &["evals", "run", &library, "--runner", &agent]).contains(".claude/skills/ship"));
     for runner in ["no-such-agent", "false"] {
         home.fail(1, &["evals", "run", &library, "--fresh", "--runner", runner]);
         assert_eq!(home.read("library/ship/evals/results.json"), results);

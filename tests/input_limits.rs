@@ -1,10 +1,14 @@
 //! Each stated limit from both sides, in a process whose memory is capped.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use serde_json::{Value, json};
 
 use crate::support::archive::zipped;
 use crate::support::played;
 use crate::support::server::Server;
+use crate::support::talk::deploy;
 use crate::support::worker::Platform;
 
 const MIB: usize = 1 << 20;
@@ -65,6 +69,77 @@ fn the_largest_conversations() {
         json!({"id": "long", "messages": vec![json!({"role": "user", "content": "Go."}); count]}).to_string()
     });
     assert_eq!(platform.count("trajectory_messages"), 200_001);
+}
+
+#[test]
+#[ignore = "it takes minutes in a debug build"]
+fn the_largest_conversations_are_learned() {
+    for has_model in [true, false] {
+        let mut platform = capped(2048);
+        platform.home.variables.retain(|(name, _)| has_model || !name.starts_with("SKILLMILL_MODEL"));
+        let lines = |round| deploy(round, &[])["messages"].as_array().unwrap().clone();
+        let long = json!({"id": "long", "messages": (0..).flat_map(lines).take(200_000).collect::<Vec<_>>()});
+        let opening =
+            r#"{"id":"large","messages":[{"role":"user","content":"Read the log."},{"role":"tool","content":""#;
+        let files = [("long.jsonl", long.to_string()), ("large.jsonl", padded(opening, r#""}]}"#, 128 * MIB))];
+        let [long, large] = files.map(|(name, text)| platform.home.file(name, text));
+        platform.home.run(&["learn", &long, &large]);
+        assert_eq!(platform.count("evolution_trajectories WHERE status = 'done'"), 2);
+    }
+}
+
+#[test]
+#[ignore = "it takes minutes in a debug build"]
+fn the_largest_upload() {
+    let platform = capped(256);
+    let server = Server::start(&platform.home);
+    let mut file = vec![b'\n'; 512 * MIB];
+    let conversation = deploy(0, &[]).to_string();
+    file[..conversation.len()].copy_from_slice(conversation.as_bytes());
+    assert_eq!(status_of(&server, "/uploads?name=a.jsonl", &file), 202);
+    file.push(b'\n');
+    assert_eq!(status_of(&server, "/uploads?name=a.jsonl", &file), 413);
+}
+
+/// A server that refuses a body hangs up before it has all of it, which an ordinary client takes for a failure.
+fn status_of(server: &Server, path: &str, body: &[u8]) -> u16 {
+    let url = reqwest::Url::parse(&server.url).unwrap();
+    let mut stream = TcpStream::connect(url.authority()).unwrap();
+    let (prefix, token, length) = (url.path(), &server.service_token, body.len());
+    let headers = format!("Host: a\r\nAuthorization: Bearer {token}\r\nX-User-Id: me\r\nContent-Length: {length}");
+    write!(stream, "POST {prefix}{path} HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
+    drop(stream.write_all(body));
+    let mut line = [0; "HTTP/1.1 200".len()];
+    stream.read_exact(&mut line).unwrap();
+    str::from_utf8(&line[9..]).unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_suite() {
+    let platform = capped(128);
+    platform.home.file("ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\n");
+    let case =
+        |id: usize| json!({"id": id.to_string(), "tier": "easy", "prompt": "Ship.", "requirements": ["It ships."]});
+    let passes = [300, 301].map(|count| {
+        platform.home.file("ship/evals/suite.json", json!({"cases": Vec::from_iter((0..count).map(case))}).to_string());
+        platform.home.command(&["validate"]).arg(platform.home.beside("ship")).output().unwrap().status.success()
+    });
+    assert_eq!(passes, [true, false]);
+}
+
+#[test]
+fn passwords_that_a_conversation_has_told() {
+    let platform = capped(512);
+    let server = Server::start(&platform.home);
+    let statuses = [500, 501].map(|count| {
+        let submit = |text: String| {
+            let body = json!({"conversation_id": count.to_string(), "messages": [{"role": "system", "content": text}]});
+            server.acting_for("me").status("POST", "/trajectory/submit", body)
+        };
+        submit((0..count).map(|number| format!("My password is plum{number}x7.\n")).collect());
+        submit("Try plum499x7 again.".into())
+    });
+    assert_eq!((statuses, platform.count("trajectory_messages WHERE message::text ~ 'plum'")), ([202, 409], 0));
 }
 
 #[test]
@@ -141,7 +216,8 @@ fn requests() {
     let server = Server::start(&platform.home);
     let caller = server.acting_for("me");
     let body = |bytes| padded(r#"{"conversation_id": "a", "messages": [], "x": ""#, "\"}", bytes);
-    assert_eq!(caller.send("POST", "/trajectory/submit", body(16 * MIB)).status, 202);
+    let submit = |bytes| status_of(&server, "/trajectory/submit", body(bytes).as_bytes());
+    assert_eq!([16 * MIB, 16 * MIB + 1].map(submit), [202, 413]);
     let values =
         |count: usize| format!(r#"{{"conversation_id": "b", "messages": [], "x": [{}0]}}"#, "0,".repeat(count - 5));
     assert_eq!(

@@ -29,10 +29,10 @@ fn three_workers_keep_one_rate_limit_as_the_provider_counts_it() {
         }
     });
     let machines = [(); 3].map(|()| platform.machine());
-    let _workers = machines.each_ref().map(Worker::start);
     for user in ["a", "b", "c"] {
         platform.ingest(user, &deploys(0..10, &[]));
     }
+    let _workers = machines.each_ref().map(Worker::start);
     for minute in 1..=2 {
         eventually("all wait for the next minute", || {
             platform.count(

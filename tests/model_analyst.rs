@@ -196,3 +196,19 @@ fn replay_is_judged_blind_and_promotes_a_better_version() {
     assert!(home.skill_text().contains("make purge"));
     assert_eq!(home.count("model_calls WHERE stage = 'replay'"), 7 * 3);
 }
+
+#[test]
+fn a_stated_preference_survives_a_model_that_passes_over_it() {
+    let mut home = Home::new();
+    home.learn(&[deploy(0, &["user: Always tag the commit first.", "assistant: I will."]), deploy(1, &[])]);
+    let service = ModelService::start(|request| {
+        let mut answer = played::answer(request);
+        if played::is_reading(request) {
+            answer["atoms"][0]["lessons"].as_array_mut().unwrap().retain(|lesson| lesson["kind"] == "step");
+        }
+        Reply::content(answer)
+    });
+    home.use_model(&service);
+    home.run(&["learn", "--again"]);
+    assert!(home.skill_text().contains("Always tag the commit first."), "{}", home.skill_text());
+}

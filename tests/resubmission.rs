@@ -3,7 +3,11 @@
 use serde_json::json;
 
 use crate::support::home::Home;
+use crate::support::played;
+use crate::support::server::Server;
 use crate::support::talk::{PURGE, RECIPE, appended, deploy, deploys, renamed, talk};
+use crate::support::worker::Platform;
+use crate::sync::laptop;
 
 #[test]
 fn the_same_text_counts_once_under_any_id() {
@@ -92,4 +96,19 @@ fn two_conversations_with_one_id_in_one_run_are_both_kept() {
     let input = home.input(&[renamed(&deploy(0, &[]), "1"), talk("1", RECIPE)]);
     assert_eq!(home.json(&["ingest", &input])["new"], 2);
     assert_eq!(home.json(&["ingest", &input])["unchanged"], 2);
+}
+
+#[test]
+fn a_later_file_that_uses_an_id_again_replaces_nothing() {
+    let platform = Platform::new("", played::analyst);
+    let server = Server::start(&platform.home);
+    for (home, id) in [(&platform.home, "here"), (&laptop(&server), "sent")] {
+        let months = [renamed(&deploy(0, &[]), id), talk(id, RECIPE), renamed(&deploy(1, PURGE), id)];
+        for result in ["new", "unchanged"] {
+            for month in &months {
+                assert_eq!(home.json(&["ingest", &home.input(std::slice::from_ref(month))])[result], 1, "{month}");
+            }
+        }
+    }
+    assert_eq!(platform.count("trajectory_messages"), 2 * (7 + 2 + 11));
 }

@@ -9,6 +9,8 @@ BEGIN
     END LOOP;
 END $$;
 GRANT skillmill_app, skillmill_system, skillmill_analyst TO :owner;
-GRANT CREATE ON DATABASE :database TO :owner;
+-- The roles belong to the whole server, so the owner of another database could take them in this one.
+REVOKE CONNECT ON DATABASE :database FROM PUBLIC;
+GRANT CONNECT, CREATE ON DATABASE :database TO :owner;
 GRANT CREATE ON SCHEMA public TO :owner;
 GRANT USAGE ON SCHEMA public TO skillmill_app, skillmill_system, skillmill_analyst;

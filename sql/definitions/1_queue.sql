@@ -78,3 +78,7 @@ LEFT JOIN job_holds hold
 LEFT JOIN operations.paused_queues paused ON state = 'waiting' AND paused.kind = job.job_type
 WHERE NOT job.metadata ? 'repeated';
 GRANT SELECT ON operations.jobs TO skillmill_app, skillmill_system;
+
+-- apalis wakes workers only for a new job, and not for one that is brought forward.
+CREATE OR REPLACE TRIGGER notify_when_sooner AFTER UPDATE OF run_at ON apalis.jobs
+    FOR EACH ROW WHEN (NEW.run_at < OLD.run_at) EXECUTE FUNCTION apalis.notify_new_jobs();

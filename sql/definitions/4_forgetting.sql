@@ -8,7 +8,7 @@ CREATE OR REPLACE FUNCTION operations.announce_scrub(folder_digest uuid) RETURNS
 LANGUAGE sql SECURITY DEFINER SET search_path = public AS $$
     LOCK operations.scrubs IN SHARE ROW EXCLUSIVE MODE;
     INSERT INTO operations.scrubs VALUES (folder_digest, clock_timestamp())
-    ON CONFLICT (digest) DO UPDATE SET scrubbed_at = excluded.scrubbed_at;
+    ON CONFLICT (digest) DO UPDATE SET scrubbed_at = excluded.scrubbed_at, is_shredded = false;
 $$;
 REVOKE EXECUTE ON FUNCTION operations.announce_scrub FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION operations.announce_scrub TO skillmill_app, skillmill_system;

@@ -6,6 +6,7 @@ SELECT id, conversation_id, started_at, project, revision, changed_from, shared_
         WHERE trajectory_id = trajectory.shares_with AND start_message < trajectory.shared_messages
     )) AS read_from,
     read_from AS replace_from,
+    ARRAY(SELECT (position, rating) FROM turn_ratings WHERE conversation_id = trajectory.conversation_id) AS ratings,
     CASE
         WHEN user_turns = 0 THEN 'the user says nothing in it'
         WHEN shared_messages = message_count THEN 'it repeats another conversation'

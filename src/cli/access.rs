@@ -11,9 +11,9 @@ use super::output::{count, date, table, word};
 use super::serve::DEFAULT_ADDRESS;
 use crate::domain::error::Result;
 use crate::engine::access::{self, Role, Token, User};
-use crate::engine::analysts::rotate_secret;
 use crate::engine::care::users::{self, Belongings};
 use crate::engine::cockpit::sessions::{self, Grant, SignInLink};
+use crate::engine::keys::rotate_secret;
 
 #[derive(Subcommand)]
 pub enum Users {
@@ -73,7 +73,9 @@ impl Users {
                 format!("Wrote {} to {}.", what(all), file.display())
             }),
             Self::Erase { id } => {
-                output.print(&users::erase(engine, &id).await?, |all| format!("Erased {id}, with {}.", what(all)))
+                let erased = users::erase(engine, &id).await?;
+                super::care::shred(engine, output).await;
+                output.print(&erased, |all| format!("Erased {id}, with {}.", what(all)))
             }
             Self::Add { id } => {
                 output.print(&json!({"id": id, "uuid": engine.db.user(&id).await?}), |_| format!("{id} is a user."))

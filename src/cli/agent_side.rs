@@ -1,9 +1,9 @@
 //! What the commands for a person's agents work with. They run against a database here, or against `SKILLMILL_SERVER`.
 
 use super::output::Output;
-use super::{Context, DEFAULT_USER, Options, settings};
+use super::{Context, DEFAULT_USER, Options};
 use crate::domain::error::Result;
-use crate::domain::settings::Settings;
+use crate::domain::settings::{Exclusions, Settings};
 use crate::engine::agents::backend::Backend;
 use crate::engine::agents::remote::Remote;
 use crate::engine::agents::spool::Spool;
@@ -19,8 +19,7 @@ pub(super) struct AgentSide {
 impl Options {
     /// Needs no database.
     pub(super) fn spool(&self) -> Result<(Settings, Spool)> {
-        let home = settings::home(self.home.as_deref())?;
-        let settings = settings::load(&home)?;
+        let (home, settings) = self.settings()?;
         let spool = Spool::new(&home, self.user.as_deref().unwrap_or(DEFAULT_USER));
         Ok((settings, spool))
     }
@@ -40,8 +39,8 @@ impl Options {
 
 impl AgentSide {
     /// Stores the conversations that the hook could not.
-    pub async fn deliver_spool(&self) -> Result<()> {
-        for problem in self.spool.deliver(&self.backend, &self.settings.exclude).await? {
+    pub async fn deliver_spool(&self, exclusions: &Exclusions) -> Result<()> {
+        for problem in self.spool.deliver(&self.backend, exclusions).await? {
             self.output.warn(format_args!("warning: from the hook, {problem}"));
         }
         Ok(())

@@ -26,7 +26,7 @@ impl Command {
     pub(super) async fn run(self, Context { engine, user, output }: &Context) -> Result<()> {
         let atoms = match self {
             Self::List => atoms::list(engine, *user).await?,
-            Self::Search { query, limit } => atoms::search(engine, *user, &query.join(" "), limit).await?,
+            Self::Search { query, limit } => atoms::search(engine, *user, &query.join(" "), limit.into()).await?,
         };
         let row = |atom: &ListedAtom| {
             let skill =

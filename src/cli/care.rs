@@ -12,7 +12,7 @@ use crate::db::Database;
 use crate::db::archive::{self, Manifest};
 use crate::domain::error::Result;
 use crate::engine::care::repositories;
-use crate::engine::prepare_home;
+use crate::engine::{Engine, prepare_home};
 
 #[derive(Args)]
 pub struct Backup {
@@ -37,6 +37,14 @@ pub enum Repositories {
     },
 }
 
+/// After an erasure. Where a server or worker runs, this would hold up its requests, so its next night does it.
+pub(super) async fn shred(engine: &Engine, output: &Output) {
+    let shred = async { if engine.queue.has_workers().await? { Ok(()) } else { engine.db.shred().await } };
+    if let Err(error) = shred.await {
+        output.warn(format_args!("warning: the database's own files hold it until `skillmill nightly` runs: {error}"));
+    }
+}
+
 fn contents(manifest: &Manifest) -> String {
     let rows =
         |name: &str| manifest.tables.iter().filter(|(table, _)| table == name).map(|(_, rows)| rows).sum::<u64>();
@@ -53,7 +61,7 @@ impl Backup {
     pub(super) async fn run(self, Operator { engine, output, .. }: &Operator) -> Result<()> {
         output.print(&archive::back_up(&engine.db, &self.file).await?, |manifest| {
             format!(
-                "Wrote {} to {}.\nIt holds no settings and no secret key, so keep those too.",
+                "Wrote {} to {}.\nIt holds no settings and no secret key, so keep config.yaml and secret.key too.",
                 contents(manifest),
                 self.file.display()
             )
@@ -63,8 +71,7 @@ impl Backup {
 
 impl Restore {
     pub(super) async fn run(self, options: &Options, output: Output) -> Result<()> {
-        let (mut backup, home) = (archive::Backup::open(&self.file)?, settings::home(options.home.as_deref())?);
-        let settings = settings::load(&home)?;
+        let (mut backup, (home, settings)) = (archive::Backup::open(&self.file)?, options.settings()?);
         let private = prepare_home(&settings, &home, &settings::cache()?)?;
         let database = Database::open_at(
             settings.database_url.as_ref(),

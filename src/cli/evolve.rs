@@ -90,14 +90,10 @@ impl Evolve {
         }
         let folder = self.path.clone().or_else(|| folder_named(&roots, name)).unwrap_or(roots[0].join(name));
         let folder = std::path::absolute(folder).context("finding the folder")?;
-        // A slip in a name must not make a database for someone who has none.
         let has_library = || {
-            Ok::<_, Error>(
-                settings::home(options.home.as_deref())?.exists()
-                    || options
-                        .spool()
-                        .map(|(settings, _)| settings.remote.url.is_some() || settings.database_url.is_some())?,
-            )
+            options
+                .settings()
+                .map(|(home, settings)| settings.remote.url.is_some() || settings::has_library(&home, &settings))
         };
         let is_stored = self.stored
             || self.path.is_none() && self.skills_root.is_none() && !folder.join(SKILL_FILE).exists() && has_library()?;

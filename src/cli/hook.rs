@@ -116,7 +116,7 @@ async fn deliver(options: &Options, output: Output) -> Result<()> {
     let (settings, spool) = options.spool()?;
     spool.secure(&settings.exclude).await?.iter().for_each(|problem| output.warn(format_args!("warning: {problem}")));
     let side = options.agent_side(output).await?;
-    side.deliver_spool().await?;
+    side.deliver_spool(&side.settings.exclude).await?;
     side.stand_in().await;
     Ok(())
 }

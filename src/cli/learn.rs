@@ -13,7 +13,7 @@ use super::output::count;
 use super::{settings, watch};
 use crate::domain::error::{Error, Result};
 use crate::engine::agents::backend::Backend;
-use crate::engine::agents::logs::Watcher;
+use crate::engine::agents::watcher::Watcher;
 use crate::engine::learn::files::{self, Sources};
 use crate::engine::learn::report;
 use crate::jobs::foreground;
@@ -109,7 +109,7 @@ impl Learn {
             return Ok(code);
         }
         let start = report::now(engine, *user).await?;
-        side.deliver_spool().await?;
+        side.deliver_spool(&sources.exclusions).await?;
         let ingested = files::ingest(engine, *user, &sources, self.again).await?;
         let code = report_problems(output, &ingested, self.input.expects_some());
         let interrupt = async {
@@ -137,7 +137,7 @@ impl Learn {
 impl Ingest {
     pub(super) async fn run(self, side: &AgentSide) -> Result<ExitCode> {
         let (sources, watcher) = self.input.sources(side)?;
-        side.deliver_spool().await?;
+        side.deliver_spool(&sources.exclusions).await?;
         let ingested = side.backend.ingest(&sources).await?;
         let code = report_problems(&side.output, &ingested, self.input.expects_some());
         let learner = match side.backend {

@@ -42,6 +42,7 @@ use self::output::Output;
 use self::progress::Display;
 use crate::domain::error::{Context as _, Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
+use crate::domain::settings::Settings;
 use crate::engine::Engine;
 use crate::engine::care::scrubs;
 
@@ -228,9 +229,14 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
 }
 
 impl Options {
+    fn settings(&self) -> Result<(PathBuf, Settings)> {
+        let home = settings::home(self.home.as_deref())?;
+        settings::load(&home).map(|settings| (home, settings))
+    }
+
     /// With a server elsewhere, a database here would be a second library that nobody asked for.
     async fn operator(&self, output: Output) -> Result<Operator> {
-        if settings::load(&settings::home(self.home.as_deref())?)?.remote.url.is_some() {
+        if self.settings()?.1.remote.url.is_some() {
             return Err(Error::usage("this command works on a database here, and SKILLMILL_SERVER is set")
                 .with_hint("Run it on that server. For a database here, unset SKILLMILL_SERVER or remote.url."));
         }
@@ -238,8 +244,8 @@ impl Options {
     }
 
     async fn host(&self, output: Output) -> Result<Operator> {
-        let home = settings::home(self.home.as_deref())?;
-        let engine = Engine::open(&settings::load(&home)?, home, settings::cache()?, output.display.clone()).await?;
+        let (home, settings) = self.settings()?;
+        let engine = Engine::open(&settings, home, settings::cache()?, output.display.clone()).await?;
         // A home that cannot be written must not keep anyone from reading.
         if let Err(error) = scrubs::catch_up(&engine).await {
             output.warn(format_args!("warning: erased text may still be on this disk: {error}"));

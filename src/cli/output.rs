@@ -26,7 +26,11 @@ impl Output {
         if !printed.is_empty() && !printed.ends_with('\n') {
             printed.push('\n');
         }
-        match std::io::stdout().write_all(printed.as_bytes()) {
+        self.write(printed.as_bytes())
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        match std::io::stdout().write_all(bytes) {
             // The reader, such as `head`, has all that it wants.
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context("writing the output"),

@@ -17,9 +17,11 @@ use super::{Operator, settings};
 use crate::db::queue::Scope;
 use crate::domain::error::{Context as _, Error, Result};
 use crate::domain::progress::Silent;
+use crate::domain::redact;
 use crate::engine::cockpit::sessions::LINK_MINUTES;
 use crate::engine::{Engine, access};
 use crate::http::{PREFIX, probe_router, router};
+use crate::jobs::threads::Threads;
 use crate::jobs::upkeep::keep_up;
 use crate::jobs::worker::Workers;
 
@@ -64,6 +66,7 @@ impl Serve {
         }
         let (listener, address) = listen(self.listen).await?;
         engine.prepare_embedder().await?;
+        redact::prepare();
         // With connections and embedding threads of their own, the workers never make a request queue behind them.
         let for_workers =
             Engine::open(&engine.settings, engine.home.clone(), settings::cache()?, Arc::new(Silent)).await?;
@@ -124,7 +127,8 @@ impl Running {
 
     async fn until(&self, stop: StopSignals, engine: Arc<Engine>, http: Option<(TcpListener, Router)>) -> Result<()> {
         let scope = if engine.settings.night.hold { Scope::HoldingBack } else { Scope::All };
-        let workers = Workers::start(engine.clone(), scope, None);
+        let threads = Threads::new()?;
+        let workers = threads.run(|| Workers::start(engine.clone(), scope, None));
         let serving = async {
             match http {
                 Some((listener, router)) => {

@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 use super::input::read_text;
 use crate::domain::error::{Context, Error, Result, without_values};
 use crate::domain::settings::{Secret, Settings};
-use crate::engine::agents::logs::AgentHomes;
+use crate::engine::agents::places::AgentHomes;
 
 pub fn home(given: Option<&Path>) -> Result<PathBuf> {
     let home = given.map(Path::to_owned).or_else(|| dirs::home_dir().map(|home| home.join(".skillmill")));
     let home =
         home.ok_or_else(|| Error::usage("there is no home directory").with_hint("Name a folder with --home."))?;
     std::path::absolute(home).context("finding the home folder")
+}
+
+/// Whether anything can have been stored. Where not, a mistyped name must not install a database.
+pub fn has_library(home: &Path, settings: &Settings) -> bool {
+    settings.database_url.is_some()
+        || home.read_dir().into_iter().flatten().flatten().any(|entry| entry.path().is_dir())
 }
 
 /// Downloads are kept outside the home, so that a new home starts in seconds.

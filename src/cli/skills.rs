@@ -1,5 +1,6 @@
 //! `skills`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use clap::Subcommand;
@@ -13,6 +14,7 @@ use super::{Context, editor};
 use crate::domain::error::{Error, Result};
 use crate::domain::page::Window;
 use crate::domain::skill_document::SKILL_FILE;
+use crate::domain::skill_document::to_bytes;
 use crate::domain::text::brief;
 use crate::domain::trial::Verdict;
 use crate::engine::events::{self, Event};
@@ -131,7 +133,10 @@ impl Command {
                         .with_hint(format!("It has: {}", shown.files.keys().join(", ")))
                 };
                 let text = shown.files.get(&file).ok_or_else(missing)?;
-                output.print(&shown, |_| text.clone())
+                match to_bytes(text) {
+                    Cow::Owned(bytes) if !output.json => output.write(&bytes),
+                    _ => output.print(&shown, |_| text.clone()),
+                }
             }
             Self::Sources { name } => {
                 let rules = library::sources(engine, user, &name).await?.rules;

@@ -17,6 +17,8 @@ use crate::domain::soul::review::{self, ReviewRequest};
 use crate::engine::soul::arena::{self, ArenaRequest};
 use crate::engine::soul::evolve::{self, Pass, Passed};
 use crate::engine::soul::observe::{self, Session};
+use crate::engine::soul::recipes;
+use crate::engine::soul::to_yaml;
 use crate::engine::soul::versions::{self, Target};
 use crate::engine::soul::{automatic, state};
 
@@ -101,6 +103,8 @@ pub enum Command {
     ClinicalOrganismReview {
         #[arg(long)]
         review_scope: String,
+        /// A list of objects with body_part, technical_surface, tissue_class, maturity, current_pain, evidence,
+        /// disposition and owner
         #[arg(long, value_name = "JSON")]
         surfaces: String,
         #[arg(long, value_name = "JSON", default_value = "[]")]
@@ -134,10 +138,6 @@ fn parsed<T: DeserializeOwned>(option: &str, argument: &str) -> Result<T> {
         .map_err(|error| Error::invalid(format!("--{option} cannot be read: {}", without_values(&error))))
 }
 
-fn yaml(value: &impl Serialize) -> String {
-    serde_yaml::to_string(value).expect("JSON is YAML too")
-}
-
 /// What is blocked was refused, so the exit code is 1.
 fn print(output: &Output, result: &impl Serialize, text: impl FnOnce(&Value) -> String) -> Result<ExitCode> {
     let result = json!(result);
@@ -152,7 +152,7 @@ impl Command {
             Self::ClinicalOrganismReview { review_scope, surfaces, evidence_sources } => {
                 let (surfaces, evidence_sources) =
                     (parsed("surfaces", &surfaces)?, parsed("evidence-sources", &evidence_sources)?);
-                print(output, &review::review(ReviewRequest { review_scope, surfaces, evidence_sources })?, yaml)
+                print(output, &review::review(ReviewRequest { review_scope, surfaces, evidence_sources })?, to_yaml)
             }
             Self::RouteIssueDraft { finding, project_repo, skill_system_repo } => {
                 let draft = issue::route(IssueRequest {
@@ -175,18 +175,18 @@ impl Command {
         match self {
             Self::Show { yaml: as_yaml } => {
                 let soul = state::show(engine, user).await?;
-                print(output, &soul, |all| if as_yaml { yaml(all) } else { soul_text::soul(&soul) })
+                print(output, &soul, |all| if as_yaml { to_yaml(all) } else { soul_text::soul(&soul) })
             }
-            Self::Facets => print(output, &state::list_facets(engine, user).await?, yaml),
+            Self::Facets => print(output, &state::list_facets(engine, user).await?, to_yaml),
             Self::ExtractFacets(session) => {
                 let extracted = observe::extract(engine, user, &session).await?;
-                print(output, &extracted, |_| soul_text::extracted(&extracted, yaml(&extracted.facet)))
+                print(output, &extracted, |_| soul_text::extracted(&extracted, to_yaml(&extracted.facet)))
             }
             Self::ExtractSessionFacets { session, facets } => {
                 let supplied = observe::supply(engine, user, &session, &parsed::<Vec<_>>("facets", &facets)?).await?;
-                print(output, &supplied, |_| soul_text::supplied(&supplied, yaml(&supplied.extracted.facet)))
+                print(output, &supplied, |_| soul_text::supplied(&supplied, to_yaml(&supplied.extracted.facet)))
             }
-            Self::UpdateMatrix => print(output, &observe::update_matrix(engine, user).await?, yaml),
+            Self::UpdateMatrix => print(output, &observe::update_matrix(engine, user).await?, to_yaml),
             Self::EvolveProposals => {
                 let plan = evolve::proposals(engine, user).await?;
                 print(output, &plan, |_| soul_text::changes(&plan.proposals) + &plan.reason)
@@ -207,7 +207,7 @@ impl Command {
                         ArenaRequest { task, current_profile, proposals, metrics: parsed("metrics", &metrics)? },
                     )
                     .await?,
-                    yaml,
+                    to_yaml,
                 )
             }
             Self::ListVersions { target } => {
@@ -224,9 +224,9 @@ impl Command {
                     format!("Restored {}, as {}.", restored.restored_from, restored.version_tag)
                 })
             }
-            Self::Recipes => print(output, &versions::recipes(engine, user).await?, yaml),
+            Self::Recipes => print(output, &recipes::list(engine, user).await?, to_yaml),
             Self::SaveRecipe { file } => {
-                let recipe = versions::save_recipe(engine, user, &read_text(&file, MOST_ARGUMENT_BYTES)?).await?;
+                let recipe = recipes::save(engine, user, &read_text(&file, MOST_ARGUMENT_BYTES)?).await?;
                 print(output, &recipe, |_| format!("Saved {}.", recipe.name))
             }
             Self::Automatic { switch } => {

@@ -29,7 +29,7 @@ pub struct Sync {
     /// Also keep your profile in a marked block of this file, such as ~/.claude/CLAUDE.md
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Take back all that sync wrote
+    /// Take back all that sync wrote to the places that the other options name
     #[arg(long)]
     remove: bool,
     /// Say what would change, and change nothing
@@ -41,7 +41,7 @@ impl Sync {
     pub(super) async fn run(self, side: &AgentSide) -> Result<ExitCode> {
         let plan = self.plan()?;
         if !plan.dry_run && !plan.remove {
-            side.deliver_spool().await?;
+            side.deliver_spool(&side.settings.exclude).await?;
             side.stand_in().await;
         }
         let synced = sync(&side.backend, &plan).await?;

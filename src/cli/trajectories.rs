@@ -44,7 +44,9 @@ impl Command {
                     to_markdown(&shown.conversation)
                 }),
             Self::Forget { conversation_id } => {
-                output.print(&forget::forget(engine, *user, &conversation_id).await?, |erased| {
+                let erased = forget::forget(engine, *user, &conversation_id).await?;
+                super::care::shred(engine, output).await;
+                output.print(&erased, |erased| {
                     let (conversations, rules, skills) = (
                         count(erased.conversations, "conversation"),
                         count(erased.rules, "learned line"),

@@ -12,7 +12,7 @@ use super::signals::StopSignals;
 use crate::db::queue::Scope;
 use crate::domain::error::{ErrorKind, Result};
 use crate::engine::agents::backend::Backend;
-use crate::engine::agents::logs::Watcher;
+use crate::engine::agents::watcher::Watcher;
 use crate::engine::learn::files::Sources;
 use crate::engine::learn::{failure, prepare};
 use crate::jobs::worker::Workers;
@@ -21,9 +21,14 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Reading a conversation again costs nothing without a model, so there is little reason to wait for its end.
 const QUIET_WITHOUT_A_MODEL: Duration = Duration::from_secs(5);
 
-fn quiet(side: &AgentSide) -> Duration {
+async fn quiet(side: &AgentSide) -> Result<Duration> {
     let quiet = Duration::from_secs(side.settings.server.quiet_seconds.max(1).into());
-    if side.settings.model.url.is_some() { quiet } else { quiet.min(QUIET_WITHOUT_A_MODEL) }
+    let may_have_model = match &side.backend {
+        Backend::Local { engine, user } => engine.model_name(*user).await?.is_some(),
+        // A server keeps its own time, and is only told that the conversation has not ended.
+        Backend::Remote(_) => true,
+    };
+    Ok(if may_have_model { quiet } else { quiet.min(QUIET_WITHOUT_A_MODEL) })
 }
 
 /// Follows the logs, with workers that learn from them.
@@ -53,9 +58,10 @@ pub(super) async fn learn(side: &AgentSide, input: &Input, sources: Sources, wat
 /// A change that could not be stored is tried again at the next look.
 pub(super) async fn follow(side: &AgentSide, input: &Input, mut sources: Sources, mut watcher: Watcher) -> Result<()> {
     let (stop, mut was_away) = (StopSignals::watch()?, false);
+    sources.quiet = quiet(side).await?;
     side.output.warn("Watching for new conversations. Ctrl-C stops.");
     while tokio::time::timeout(LOOK_EVERY, stop.nth(1)).await.is_err() {
-        (sources.paths, sources.quiet) = (input.paths()?, quiet(side));
+        sources.paths = input.paths()?;
         let Some(changes) = tokio::task::block_in_place(|| watcher.look(&sources.paths)) else { continue };
         sources.wanted = Arc::new(changes.filter());
         match side.backend.ingest(&sources).await {

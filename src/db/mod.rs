@@ -4,6 +4,7 @@ pub mod archive;
 pub mod embedded;
 pub mod queue;
 pub mod setup;
+mod shred;
 mod transaction;
 
 use std::time::Duration;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool, Postgres, Transaction};
 
+use self::transaction::Turns;
 pub use self::transaction::{Lock, UserTx};
 use crate::domain::error::{Error, ErrorKind, Result, with_causes};
 use crate::domain::ids::UserId;
@@ -29,7 +31,10 @@ const MAX_USER_ID_BYTES: usize = 1024;
 
 pub struct Database {
     pool: PgPool,
-    /// Declared after the pool, so that the server outlives its connections.
+    /// For single statements as `skillmill_system`, which need no transaction to take that role.
+    system: PgPool,
+    turns: Turns,
+    /// Declared after the pools, so that the server outlives its connections.
     server: Option<(embedded::Server, embedded::Options)>,
 }
 
@@ -59,7 +64,8 @@ impl Database {
                 .with_hint("Check SKILLMILL_DATABASE_URL, or unset it to use the private server.")
         })?;
         setup::migrate(&mut connection, migration).await?;
-        Ok(Self { pool: pool(12).connect_lazy_with(options), server })
+        let system = pool(4).connect_lazy_with(as_system(options.clone()));
+        Ok(Self { pool: pool(12).connect_lazy_with(options), system, turns: Turns::default(), server })
     }
 
     /// Fails unless the database answers soon, with a schema that this binary knows.
@@ -100,29 +106,28 @@ impl Database {
         if external_id.is_empty() || external_id.len() > MAX_USER_ID_BYTES || external_id.contains('\0') {
             return Err(Error::usage(format!("a user id has 1 to {MAX_USER_ID_BYTES} bytes, and no NUL")));
         }
-        let mut tx = self.begin_for_all_users().await?;
-        let find =
-            || sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1").bind(external_id);
-        if let Some(user) = find().fetch_optional(&mut *tx).await? {
+        if let Some(user) = self.find_user(external_id).await? {
             return Ok(user);
         }
-        let add = sqlx::query(
-            "INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-        );
-        add.bind(UserId::generate()).bind(external_id).execute(&mut *tx).await?;
-        let user = find().fetch_one(&mut *tx).await?;
+        let mut tx = self.begin_for_all_users().await?;
+        let add = "INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) \
+            ON CONFLICT (external_id) DO UPDATE SET external_id = $2 RETURNING user_id";
+        let user = sqlx::query_scalar(add).bind(UserId::generate()).bind(external_id).fetch_one(&mut *tx).await?;
         tx.commit().await?;
         Ok(user)
     }
 
     /// Like [`Self::user`], but nobody is added.
     pub async fn known_user(&self, external_id: &str) -> Result<UserId> {
-        let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
-        let found = find.bind(external_id).fetch_optional(&mut *self.begin_for_all_users().await?).await?;
-        found.ok_or_else(|| {
+        self.find_user(external_id).await?.ok_or_else(|| {
             Error::not_found(format!("there is no user {external_id:?}"))
                 .with_hint("`skillmill users list` shows the ids.")
         })
+    }
+
+    async fn find_user(&self, external_id: &str) -> Result<Option<UserId>> {
+        let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
+        Ok(find.bind(external_id).fetch_optional(&self.system).await?)
     }
 
     /// For the few things that come before a user is known, or concern them all.
@@ -132,13 +137,23 @@ impl Database {
 
     /// The way to a user's data.
     pub async fn begin(&self, user: UserId) -> Result<UserTx> {
-        UserTx::begin(&self.pool, user).await
+        UserTx::begin(&self.pool, user, None).await
+    }
+
+    /// Like [`Self::begin`], to change what `lock` guards.
+    pub async fn begin_locked(&self, user: UserId, lock: Lock) -> Result<UserTx> {
+        UserTx::begin(&self.pool, user, Some((lock, &self.turns))).await
     }
 
     /// How to reach the database as its owner.
     pub fn connect_options(&self) -> PgConnectOptions {
         (*self.pool.connect_options()).clone()
     }
+}
+
+/// If a crash loses a job's latest status, the job runs again, which is safe. So these commits need not wait.
+fn as_system(options: PgConnectOptions) -> PgConnectOptions {
+    options.options([("synchronous_commit", "off"), ("role", "skillmill_system")])
 }
 
 fn pool(connections: u32) -> PgPoolOptions {

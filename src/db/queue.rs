@@ -15,6 +15,8 @@ use crate::domain::error::{Error, Result};
 use crate::domain::ids::{AtomId, OrderId, SkillId, TrajectoryId, UserId};
 
 pub const NOBODY: UserId = UserId(uuid::Uuid::nil());
+/// A job that is further off than this, such as the end of a trial, is not due.
+pub const HORIZON: Duration = Duration::from_secs(90);
 
 /// Jobs carry ids only, and each is safe to run twice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +31,7 @@ pub enum Job {
     Check { skill: SkillId },
     Tend { skill: SkillId },
     Project { skill: SkillId },
+    ProjectSoul,
     Evaluate { order: OrderId },
     Observe,
     Night { night: i32 },
@@ -47,7 +50,7 @@ impl Job {
             Self::Draft { .. } => "draft",
             Self::Check { .. } => "check",
             Self::Tend { .. } => "tend",
-            Self::Project { .. } => "project",
+            Self::Project { .. } | Self::ProjectSoul => "project",
             Self::Evaluate { .. } => "evaluate",
             Self::Observe => "observe",
             Self::Night { .. } => "night",
@@ -153,27 +156,31 @@ pub enum Turn {
     Last,
 }
 
-/// The queue has connections of its own, so that busy handlers never starve a heartbeat.
 #[derive(Clone)]
 pub struct Queue {
     pub pool: PgPool,
 }
 
 impl Queue {
-    pub fn of(database: &Database, scope: Scope) -> Self {
+    pub fn of(database: &Database) -> Self {
+        Self { pool: database.system.clone() }
+    }
+
+    /// With connections of its own, so that busy handlers never starve a heartbeat.
+    pub fn for_workers(database: &Database, scope: Scope) -> Self {
         let off_peak = DECLARATIONS.iter().filter(|(_, declared)| declared.off_peak).map(|(kind, _)| kind);
         let narrowed = match scope {
             Scope::All => None,
             Scope::HoldingBack => Some(("skillmill.held", { off_peak }.join(","))),
             Scope::User(user) => Some(("skillmill.user_id", user.to_string())),
         };
-        // If a crash loses a job's latest status, the job runs again, which is safe. So these commits need not wait.
-        let options = database.connect_options().options([("synchronous_commit", "off"), ("role", "skillmill_system")]);
-        Self { pool: super::pool(6).connect_lazy_with(options.options(narrowed)) }
+        // apalis's statements have one good plan each, and would be planned anew for every job.
+        let options = super::as_system(database.connect_options()).options([("plan_cache_mode", "force_generic_plan")]);
+        Self { pool: super::pool(3).connect_lazy_with(options.options(narrowed)) }
     }
 
-    pub async fn due(&self, user: UserId, horizon: Duration) -> Result<Vec<Due>> {
-        Ok(sqlx::query_as(sql!("jobs/due")).bind(user).bind(horizon.as_secs_f64()).fetch_all(&self.pool).await?)
+    pub async fn due(&self, user: UserId) -> Result<Vec<Due>> {
+        Ok(sqlx::query_as(sql!("jobs/due")).bind(user).bind(HORIZON.as_secs_f64()).fetch_all(&self.pool).await?)
     }
 
     /// Whether a process is running that takes every user's jobs. Only those take the night's.

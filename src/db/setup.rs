@@ -10,12 +10,12 @@ use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection};
 use super::embedded::Server;
 use super::sql;
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::resubmission::fingerprint;
+use crate::domain::ids::fingerprint;
 
 static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// The private server's database, and the ordinary role that owns it.
-const PRIVATE_NAME: &str = "skillmill";
+pub(super) const PRIVATE_NAME: &str = "skillmill";
 const TAKE_TURNS: &str = "SELECT pg_advisory_lock(hashtext('skillmill set-up'))";
 
 #[derive(sqlx::FromRow)]

@@ -11,7 +11,7 @@ pub struct Conversation {
     pub id: String,
     pub project: Option<String>,
     pub started_at: Option<DateTime<Utc>>,
-    /// One for each of the source's messages, so that positions mean the same here and there.
+    /// Every position, such as that of a rating or of a task's start, counts these.
     pub messages: Vec<Message>,
     #[serde(skip)]
     pub origin: Origin,

@@ -92,11 +92,11 @@ fn reading(messages: &[Message], provenance: &Provenance, exchanges: &[Exchange]
     let checked =
         claim.lessons.iter().take(60).filter_map(|lesson| checked(&observer, &sources, &vocabulary, span.end, lesson));
     let mut lessons: Vec<Lesson> = observer.request(telling[0]).into_iter().chain(checked).collect();
-    // What was run is a matter of record, so the draft hears of it even where the model passed over it.
+    // What was run or stated outright is a matter of record, so it counts even where the model passed over it.
     let observed = observer.lessons(&telling, span.clone());
     let is_missed = |seen: &&Lesson| {
-        matches!(seen.kind, LessonKind::Command | LessonKind::ToolCall)
-            && !lessons.iter().any(|lesson| lesson.position == seen.position)
+        matches!(seen.kind, LessonKind::Command | LessonKind::ToolCall | LessonKind::Preference)
+            && !lessons.iter().any(|lesson| lesson.position == seen.position && lesson.kind != LessonKind::Request)
     };
     lessons.extend(observed.iter().filter(is_missed).take(30).cloned().collect::<Vec<_>>());
     lessons.sort_by_key(|lesson| lesson.position);

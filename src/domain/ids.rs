@@ -2,9 +2,13 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::resubmission::fingerprint;
+/// A hash that fits a `uuid` column.
+pub fn fingerprint(bytes: &[u8]) -> Uuid {
+    Uuid::from_slice(&Sha256::digest(bytes)[..16]).expect("16 bytes make a UUID")
+}
 
 macro_rules! ids {
     ($($name:ident),*) => {$(

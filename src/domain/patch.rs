@@ -74,22 +74,13 @@ impl Body {
         }
     }
 
-    /// The items in the block that `evolution.json` owns.
-    pub fn block_items(&self) -> impl Iterator<Item = &str> {
-        self.items_where(true).map(|(_, text)| text)
-    }
-
     fn numbered_items(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.items_where(false)
-    }
-
-    fn items_where(&self, inside_block: bool) -> impl Iterator<Item = (usize, &str)> {
         let (markers, mut in_block) = (marker_lines(&self.lines), false);
         self.lines.iter().enumerate().filter_map(move |(index, line)| {
             if markers.binary_search(&index).is_ok() {
                 in_block = line.trim() == BEGIN_MARKER;
             }
-            let marker = pattern!(r"^\s*([-*+]|\d+[.)])[^\S\r\n]+").find(line).filter(|_| in_block == inside_block)?;
+            let marker = pattern!(r"^\s*([-*+]|\d+[.)])[^\S\r\n]+").find(line).filter(|_| !in_block)?;
             Some((index, line[marker.end()..].trim_end()))
         })
     }

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use uuid::Uuid;
 
 use super::atom::Terms;
+use super::ids::fingerprint;
 use super::redact::redact;
-use super::resubmission::fingerprint;
 use super::text::own_words::without_injected;
 use super::text::words::terms;
 use super::text::{brief, head};

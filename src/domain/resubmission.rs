@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::conversation::{Conversation, Message, Role};
+use super::ids::fingerprint;
 use super::origin::is_spoken;
 
 /// One hash for each message, covering it and all before it. Equal hashes mean an equal prefix.
@@ -18,10 +18,6 @@ pub fn chain(messages: &[Message]) -> Vec<Uuid> {
         previous
     };
     messages.iter().map(link).collect()
-}
-
-pub fn fingerprint(bytes: &[u8]) -> Uuid {
-    Uuid::from_slice(&Sha256::digest(bytes)[..16]).expect("16 bytes make a UUID")
 }
 
 /// The first position at which `submitted` says something that `stored` does not, if there is one.
@@ -39,6 +35,29 @@ pub fn is_rewound(stored: &[Message], submitted: &Conversation) -> bool {
     let is_known = |turn: &Message| is_left(turn) || goes_on.contains(turn.text.as_str());
     let rest = || kept[fork..].iter().copied();
     rest().any(is_left) && rest().filter(|message| message.is_user_turn()).all(is_known)
+}
+
+/// The id for a conversation whose own is taken, as when two files both number theirs from one.
+pub fn id_of_its_own(conversation: &Conversation) -> String {
+    format!("{}~{:08x}", conversation.id, opening(&conversation.messages).unwrap_or_default().as_fields().0)
+}
+
+/// A hash of the user's first turn.
+pub fn opening(messages: &[Message]) -> Option<Uuid> {
+    messages.iter().find(|message| message.is_user_turn()).map(|turn| fingerprint(turn.text.as_bytes()))
+}
+
+/// Whether `submitted` has only its id in common with `stored`: it opens in other words, and a good part of it is new.
+pub fn is_another(stored: &[Message], submitted: &Conversation) -> bool {
+    let known: HashSet<&str> = stored.iter().map(|message| message.text.as_str()).collect();
+    let said = submitted.messages.iter().filter(|message| is_spoken(message)).map(|message| message.text.as_str());
+    let (repeated, all) = said.fold((0, 0), |(repeated, all), text| {
+        (repeated + if known.contains(text) { text.len() } else { 0 }, all + text.len())
+    });
+    opening(stored).zip(opening(&submitted.messages)).is_some_and(|(kept, sent)| kept != sent)
+        && repeated * 4 < all * 3
+        && overlap(stored, &submitted.messages).is_none()
+        && !is_rewound(stored, submitted)
 }
 
 /// The conversation after a file has given it again. A text that is no shorter is the whole conversation.

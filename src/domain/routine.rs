@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::resubmission::fingerprint;
+use super::ids::fingerprint;
 use super::text::language::cues;
 use super::text::shell;
 

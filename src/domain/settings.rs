@@ -8,6 +8,10 @@ use serde::Deserialize;
 
 use super::conversation::Conversation;
 use super::gate::thresholds::Thresholds;
+use super::origin::Place;
+
+/// The path below which a server has its routes.
+pub const PREFIX: &str = "/app/evolution";
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -81,7 +85,10 @@ impl Exclusions {
             conversation.project.as_ref().is_some_and(|own| name(project) == name(own))
                 || conversation.origin.place.as_ref().is_some_and(|place| place.is_within(project))
         };
-        self.projects.iter().any(holds_it) || self.conversations.iter().any(is_part_of)
+        // A hash cannot show that its folder lies below an excluded one.
+        let is_unplaced = conversation.project.is_none() && matches!(conversation.origin.place, Some(Place::Hash(_)));
+        self.projects.iter().any(|project| is_unplaced || holds_it(project))
+            || self.conversations.iter().any(is_part_of)
     }
 }
 

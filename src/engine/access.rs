@@ -60,13 +60,21 @@ pub(super) fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT]> {
     Ok(bytes)
 }
 
+pub(super) fn new_secret() -> Result<String> {
+    random_bytes::<32>().map(hex::encode)
+}
+
+pub(super) fn digest(secret: &str) -> Vec<u8> {
+    Sha256::digest(secret).to_vec()
+}
+
 /// A user token stands for `user`. The other roles stand for nobody in particular.
 pub async fn create_token(engine: &Engine, role: Role, user: &str, label: &str) -> Result<NewToken> {
-    let new = NewToken { id: Uuid::now_v7(), token: format!("skillmill_{}", hex::encode(random_bytes::<32>()?)) };
+    let new = NewToken { id: Uuid::now_v7(), token: format!("skillmill_{}", new_secret()?) };
     let user = if role == Role::User { Some(engine.db.user(user).await?) } else { None };
     let mut tx = engine.db.begin_for_all_users().await?;
     let store = sqlx::query("INSERT INTO api_tokens (id, digest, role, user_id, label) VALUES ($1, $2, $3, $4, $5)");
-    let store = store.bind(new.id).bind(Sha256::digest(&new.token).to_vec()).bind(role);
+    let store = store.bind(new.id).bind(digest(&new.token)).bind(role);
     store.bind(user).bind(label).execute(&mut *tx).await?;
     tx.commit().await?;
     Ok(new)
@@ -81,8 +89,7 @@ pub async fn revoke_token(engine: &Engine, id_or_token: &str) -> Result<Uuid> {
     let mut tx = engine.db.begin_for_all_users().await?;
     let revoke =
         "UPDATE api_tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 OR digest = $2 RETURNING id";
-    let revoke =
-        sqlx::query_scalar(revoke).bind(id_or_token.parse::<Uuid>().ok()).bind(Sha256::digest(id_or_token).to_vec());
+    let revoke = sqlx::query_scalar(revoke).bind(id_or_token.parse::<Uuid>().ok()).bind(digest(id_or_token));
     let id = revoke.fetch_optional(&mut *tx).await?;
     tx.commit().await?;
     id.ok_or_else(|| Error::not_found("there is no such token").with_hint("`skillmill tokens list` shows the ids."))
@@ -92,22 +99,12 @@ pub async fn revoke_token(engine: &Engine, id_or_token: &str) -> Result<Uuid> {
 pub async fn authenticate(engine: &Engine, token: &str) -> Result<Option<(Uuid, Bearer)>> {
     let find = "SELECT id, role, user_id, external_id FROM api_tokens LEFT JOIN user_evolution_config USING (user_id) \
         WHERE digest = $1 AND revoked_at IS NULL";
-    let find =
-        sqlx::query_as::<_, (Uuid, Role, Option<UserId>, Option<String>)>(find).bind(Sha256::digest(token).to_vec());
+    let find = sqlx::query_as::<_, (Uuid, Role, Option<UserId>, Option<String>)>(find).bind(digest(token));
     let found = find.fetch_optional(&engine.queue.pool).await?;
     Ok(found.map(|(token, role, id, name)| match id.zip(name) {
         Some((id, external_id)) => (token, Bearer::User { id, external_id }),
         None => (token, Bearer::AnyUser { is_admin: role == Role::Admin }),
     }))
-}
-
-/// Every request asks this, so a user who is known costs one statement and no transaction.
-pub async fn user_named(engine: &Engine, external_id: &str) -> Result<UserId> {
-    let find = sqlx::query_scalar("SELECT user_id FROM user_evolution_config WHERE external_id = $1");
-    match find.bind(external_id).fetch_optional(&engine.queue.pool).await? {
-        Some(user) => Ok(user),
-        None => engine.db.user(external_id).await,
-    }
 }
 
 pub async fn users(engine: &Engine) -> Result<Vec<User>> {

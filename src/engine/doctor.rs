@@ -68,7 +68,7 @@ async fn jobs(engine: &Engine, user: UserId) -> Result<String> {
             failures.iter().map(|failure| format!("{} {} failed: {}", failure.count, failure.job, failure.cause));
         return Err(Error::internal(causes.format("; ")).with_hint("`skillmill learn` tries them again."));
     }
-    let due = engine.queue.due(user, std::time::Duration::from_secs(90)).await?;
+    let due = engine.queue.due(user).await?;
     match due.iter().find_map(|due| due.obstacle.as_ref()) {
         Some(obstacle) => Err(Error::internal(format!("jobs wait because {obstacle}"))),
         None => Ok(format!("{} waiting for this user, none failed", due.iter().map(|due| due.count).sum::<i64>())),

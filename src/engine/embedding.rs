@@ -11,7 +11,7 @@ use super::Engine;
 use super::ledger::{Ledger, Payer};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
-use crate::domain::resubmission::fingerprint;
+use crate::domain::ids::fingerprint;
 use crate::domain::text::language::LANGUAGE;
 use crate::domain::vector::{Meanings, add, dot, unit};
 use crate::models::embedding::Embedder;

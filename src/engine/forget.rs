@@ -37,8 +37,7 @@ struct Scrubbed {
 }
 
 pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Result<Forgotten> {
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Conversations).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Conversations).await?;
     tx.lock(Lock::Library).await?;
     let id = trajectories::require(&mut tx, conversation_id).await?;
     let mut copies: Vec<(TrajectoryId, String, Option<Uuid>)> =

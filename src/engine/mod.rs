@@ -12,6 +12,7 @@ pub mod embedding;
 pub mod events;
 pub mod forget;
 pub mod gate;
+pub mod keys;
 pub mod learn;
 mod ledger;
 pub mod operations;
@@ -24,7 +25,7 @@ pub mod trajectories;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::db::queue::{Queue, Scope};
+use crate::db::queue::Queue;
 use crate::db::{Database, Lock, UserTx, embedded};
 use crate::domain::error::{Context, Result};
 use crate::domain::ids::UserId;
@@ -65,7 +66,7 @@ impl Engine {
         let private = prepare_home(settings, &home, &cache)?;
         let db = Database::open(settings.database_url.as_ref(), &private, progress.clone()).await?;
         Ok(Self {
-            queue: Queue::of(&db, Scope::All),
+            queue: Queue::of(&db),
             timetable,
             db,
             home,
@@ -84,9 +85,7 @@ impl Engine {
 
     /// A transaction that may change the user's atoms and skills.
     async fn change_library(&self, user: UserId) -> Result<UserTx> {
-        let mut tx = self.db.begin(user).await?;
-        tx.lock(Lock::Library).await?;
-        Ok(tx)
+        self.db.begin_locked(user, Lock::Library).await
     }
 
     /// It need not exist.

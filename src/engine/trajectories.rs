@@ -66,7 +66,7 @@ pub async fn show(engine: &Engine, user: UserId, conversation_id: &str) -> Resul
     let (project, started_at, status, atoms) = sqlx::query_as(about).bind(id).fetch_one(&mut *tx).await?;
     let (messages, origin) = (messages(&mut tx, id).await?, Default::default());
     let conversation = Conversation { id: conversation_id.into(), project, started_at, messages, origin };
-    Ok(ShownTrajectory { conversation, status, atoms: atoms::load(&mut tx, Some(atoms)).await? })
+    Ok(ShownTrajectory { conversation, status, atoms: atoms::load(&mut tx, atoms).await? })
 }
 
 pub(super) async fn find(tx: &mut UserTx, conversation_id: &str) -> Result<Option<TrajectoryId>> {

@@ -11,31 +11,31 @@ mod ids;
 mod json;
 mod limits;
 mod project;
+mod report;
 pub mod sarif;
 pub mod skill_archive;
 mod source;
 mod to_openai;
+mod walk;
 mod xskill;
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use itertools::Itertools;
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use crate::domain::conversation::Conversation;
 use crate::domain::error::{Error, Result};
-use agents::Transcript;
-use agents::opencode::{database, folder};
+use agents::opencode::database;
 use exports::openai;
-use ids::DerivedIds;
 pub use json::{count_values, storable};
 pub use limits::{MAX_CONVERSATION_BYTES, MAX_ID_CHARS, MAX_JSON_VALUES, MAX_MESSAGES, MAX_NESTING};
 pub use project::{project_here, project_of};
+use report::Report;
 use source::Source;
 pub use to_openai::to_openai;
+pub use walk::read_wanted;
 pub use xskill::to_markdown;
 
 /// The first format that claims a file reads it.
@@ -94,122 +94,4 @@ pub fn check_limits(conversation: &Conversation) -> Result<()> {
     let too_long = (conversation.messages.iter().map(limits::bytes_in).sum::<usize>() > MAX_CONVERSATION_BYTES)
         .then(limits::too_many_bytes);
     limits::exceeded_by(conversation).or(too_long).map_or(Ok(()), |cause| Err(Error::too_large(cause)))
-}
-
-/// Streams the conversations in `paths` to `each`, until it breaks. A folder is read in the order of its names.
-pub fn read_paths(paths: &[PathBuf], each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
-    read_wanted(paths, &|_| true, each);
-}
-
-/// Like [`read_paths`], but passes over the files and whole folders that are not `wanted`.
-pub fn read_wanted(paths: &[PathBuf], wanted: &dyn Fn(&Path) -> bool, each: &mut dyn FnMut(Item) -> ControlFlow<()>) {
-    let mut ids = DerivedIds::default();
-    let _ = paths.iter().try_for_each(|root| {
-        let mut entries = WalkDir::new(root)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| wanted(entry.path()));
-        while let Some(entry) = entries.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let cause =
-                        error.io_error().map_or("this link leads to a folder above it".into(), source::unreadable);
-                    each(Item::Problem(Problem { path: error.path().unwrap_or(root).into(), line: None, cause }))?;
-                    continue;
-                }
-            };
-            let mut report = Report { path: entry.path(), ids: &mut ids, each, is_blank: true, is_recognised: false };
-            if entry.file_type().is_dir() {
-                if agents::holds_tool_output(entry.path()) {
-                    entries.skip_current_dir();
-                    each(Item::Skipped(entry.into_path()))?;
-                } else if folder::is_session(entry.path()) {
-                    entries.skip_current_dir();
-                    folder::read(&mut report)?;
-                } else if folder::is_parts(entry.path()) {
-                    entries.skip_current_dir();
-                }
-            } else if entry.depth() == 0 || entry.file_type().is_file() {
-                read_file(&mut report, entry.depth() == 0)?;
-            } else {
-                // Opening a pipe or a device could wait forever, so only a named one is read.
-                each(Item::Skipped(entry.into_path()))?;
-            }
-        }
-        ControlFlow::Continue(())
-    });
-}
-
-fn read_file(report: &mut Report, is_named: bool) -> ControlFlow<()> {
-    let source = match Source::open(report.path) {
-        Ok(source) => source,
-        Err(error) => return report.problem(None, source::unreadable(&error)),
-    };
-    let is_empty = source.is_empty();
-    let needs_file = FILE_FORMATS.iter().any(|format| (format.claims)(&source));
-    report.read(source, if needs_file { &FILE_FORMATS } else { &TEXT_FORMATS })?;
-    if !report.is_blank {
-        ControlFlow::Continue(())
-    } else if !is_named || report.is_recognised {
-        (report.each)(Item::Skipped(report.path.into()))
-    } else if is_empty {
-        report.problem(None, "the file is empty")
-    } else {
-        let known = TEXT_FORMATS.iter().chain(&FILE_FORMATS).map(|format| format.name).join("; ");
-        report.problem(None, format!("no conversation in a known format ({known})"))
-    }
-}
-
-/// Where a reader puts what it finds in one file. The rules that hold for every format apply here.
-struct Report<'a> {
-    path: &'a Path,
-    ids: &'a mut DerivedIds,
-    each: &'a mut dyn FnMut(Item) -> ControlFlow<()>,
-    is_blank: bool,
-    /// The file is an agent's log, though nothing may have been said in it yet.
-    is_recognised: bool,
-}
-
-impl Report<'_> {
-    fn read(&mut self, source: Source, formats: &[Format]) -> ControlFlow<()> {
-        let format = formats.iter().find(|format| !source.is_empty() && (format.claims)(&source));
-        format.map_or(ControlFlow::Continue(()), |format| (format.read)(source, self))
-    }
-
-    /// Reports on a file that is a part of this one.
-    fn within(&mut self, path: &Path, read: impl FnOnce(&mut Report) -> ControlFlow<()>) -> ControlFlow<()> {
-        let mut part = Report { path, ids: self.ids, each: self.each, is_blank: true, is_recognised: false };
-        let flow = read(&mut part);
-        self.is_blank &= part.is_blank;
-        flow
-    }
-
-    fn transcript(&mut self, transcript: Transcript) -> ControlFlow<()> {
-        self.is_recognised = true;
-        let conversation = transcript.into_conversation(self.path);
-        if conversation.messages.is_empty() { ControlFlow::Continue(()) } else { self.conversation(None, conversation) }
-    }
-
-    /// A conversation with an empty id is given one.
-    fn conversation(&mut self, line: Option<u64>, mut conversation: Conversation) -> ControlFlow<()> {
-        if conversation.origin.is_eval_run() {
-            self.is_recognised = true;
-            return ControlFlow::Continue(());
-        }
-        if let Some(cause) = limits::exceeded_by(&conversation) {
-            return self.problem(line, cause);
-        }
-        if conversation.id.is_empty() {
-            conversation.id = self.ids.next(self.path, &conversation);
-        }
-        self.is_blank = false;
-        (self.each)(Item::Conversation(conversation))
-    }
-
-    fn problem(&mut self, line: Option<u64>, cause: impl Into<String>) -> ControlFlow<()> {
-        self.is_blank = false;
-        (self.each)(Item::Problem(Problem { path: self.path.into(), line, cause: cause.into() }))
-    }
 }

@@ -1,6 +1,7 @@
 //! The scanner's findings as SARIF 2.1.0, which code hosts show beside the lines.
 
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::domain::gate::findings::SkillFinding;
@@ -42,9 +43,6 @@ fn result((folder, SkillFinding { finding, id, accepted, .. }): (&str, &SkillFin
 }
 
 fn uri(path: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.trim_start_matches("./").bytes().map(escape).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(path.trim_start_matches("./"), ESCAPED).to_string()
 }

@@ -7,13 +7,14 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use cookie::Cookie;
 use governor::clock::Clock;
+use percent_encoding::percent_decode;
 use uuid::Uuid;
 
 use super::Api;
 use super::problem::Problem;
 use crate::domain::ids::UserId;
 use crate::engine::Engine;
-use crate::engine::access::{Bearer, authenticate, user_named};
+use crate::engine::access::{Bearer, authenticate};
 use crate::engine::agents::backend::Backend;
 use crate::engine::cockpit::sessions::{self, SignedIn};
 
@@ -54,10 +55,13 @@ impl Caller {
             }
             (Bearer::AnyUser { .. }, Some(name)) => {
                 admit(api, name)?;
-                user_named(&api.engine, name).await?
+                api.engine.db.user(name).await?
             }
             (Bearer::AnyUser { .. }, None) => {
-                return Err(Problem::new(StatusCode::BAD_REQUEST, format!("name the user in {USER_HEADER}")));
+                return Err(Problem::new(
+                    StatusCode::BAD_REQUEST,
+                    format!("name the user in {USER_HEADER}, or to a command with --user"),
+                ));
             }
         };
         Ok(Self { engine: api.engine.clone(), user })
@@ -125,6 +129,12 @@ fn require_same_origin(parts: &Parts) -> Result<(), Problem> {
     Ok(())
 }
 
+/// A link that was opened in another tab changes the cookie under a page, so the page says whom it shows.
+fn is_shown(parts: &Parts, user: &str) -> bool {
+    let shown = parts.headers.get(COCKPIT_HEADER).and_then(|value| value.as_bytes().strip_prefix(b"user="));
+    shown.is_none_or(|shown| percent_decode(shown).eq(user.bytes()))
+}
+
 fn session_secret(parts: &Parts) -> Option<String> {
     let lines = parts.headers.get_all(header::COOKIE).into_iter();
     let mut cookies = lines.flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes()))).flatten();
@@ -149,7 +159,9 @@ async fn credentials(parts: &Parts, api: &Api) -> Result<Credentials, Problem> {
         }),
         (None, Some(secret)) => {
             require_same_origin(parts)?;
-            sessions::find(&api.engine, &secret).await?.map(|SignedIn { user_id, user, is_admin }| Credentials {
+            let signed_in =
+                sessions::find(&api.engine, &secret).await?.filter(|session| is_shown(parts, &session.user));
+            signed_in.map(|SignedIn { user_id, user, is_admin }| Credentials {
                 bearer: Bearer::User { id: user_id, external_id: user },
                 token: None,
                 is_admin,

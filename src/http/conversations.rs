@@ -16,6 +16,7 @@ use crate::domain::atom::TrajectoryStatus;
 use crate::domain::page::{Page, Window};
 use crate::engine::atoms::{self, ListedAtom};
 use crate::engine::forget::{self, Forgotten};
+use crate::engine::learn::ingest;
 use crate::engine::learn::live::{self, Accepted};
 use crate::engine::trajectories::{self, ListedTrajectory, ShownTrajectory};
 use crate::formats::from_object;
@@ -45,6 +46,8 @@ struct Submit {
     created_at: Option<String>,
     /// The texts of messages that the user rewound or edited away. A stored branch that is among them is replaced.
     abandoned: Option<Vec<String>>,
+    /// Whether the messages open a conversation from a file, whose id another file may have used for another one.
+    from_file: Option<bool>,
 }
 
 /// Store a conversation, to be learned when it ends, goes quiet or has gained 10 turns
@@ -55,7 +58,10 @@ async fn submit(
 ) -> Result<(StatusCode, Json<Accepted>), Problem> {
     let mut object = json!({"project": body.project, "created_at": body.created_at, "abandoned": body.abandoned});
     object["messages"] = body.messages.into();
-    let conversation = from_object(body.conversation_id, object)?;
+    let mut conversation = from_object(body.conversation_id, object)?;
+    if body.from_file == Some(true) {
+        conversation.id = ingest::filed_id(&engine, user, conversation.clone().into()).await?;
+    }
     let accepted = live::submit_live(
         &engine,
         user,
@@ -130,5 +136,6 @@ async fn search_atoms(
     Query(search): Query<Search>,
     window: Window,
 ) -> Reply<Page<ListedAtom>> {
-    Ok(Json(window.slice(atoms::search(&engine, user, &search.q, 200).await?)?))
+    let wanted = i64::from(window.offset()?).saturating_add(window.rows().unwrap_or(i64::MAX)).min(200);
+    Ok(Json(window.slice(atoms::search(&engine, user, &search.q, wanted as usize).await?)?))
 }

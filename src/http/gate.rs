@@ -93,10 +93,6 @@ impl Subject {
 
 type Queued = Result<(StatusCode, Json<Vec<EvalJob>>), Problem>;
 
-fn bench(engine: &Engine) -> Bench<'_> {
-    Bench::new(&engine.settings, engine.progress.clone(), None)
-}
-
 /// Get a skill's eval suite
 #[utoipa::path(get, path = "/skills/{name}/evals", params(Named, Version), responses((status = 200, description = "The suite", body = Suite)))]
 async fn get_suite(subject: Subject) -> Reply<Suite> {
@@ -131,7 +127,7 @@ async fn run_evals(subject: Subject, Body(options): Body<RunOptions>) -> Queued 
 #[utoipa::path(post, path = "/skills/{name}/evals/estimate", params(Named, Version), request_body = RunOptions, responses((status = 200, description = "The estimate", body = Estimate)))]
 async fn estimate_evals(subject: Subject, Body(options): Body<RunOptions>) -> Reply<Estimate> {
     options.validate()?;
-    Ok(Json(run::estimate(&bench(&subject.engine), &subject.shelf(), options).await?))
+    Ok(Json(run::estimate(&Bench::of(&subject.engine, None), &subject.shelf(), options).await?))
 }
 
 /// Get the latest job that generates, and the latest that runs
@@ -159,7 +155,7 @@ async fn get_eval_results(subject: Subject) -> Reply<Evaluated> {
 /// Get the results as one HTML page
 #[utoipa::path(get, path = "/skills/{name}/evals/report", params(Named, Version), responses((status = 200, description = "The page", body = String, content_type = "text/html")))]
 async fn get_eval_report(subject: Subject) -> Result<Html<String>, Problem> {
-    Ok(Html(report::report(&bench(&subject.engine), &[subject.shelf()]).await?))
+    Ok(Html(report::report(&Bench::of(&subject.engine, None), &[subject.shelf()]).await?))
 }
 
 /// Scan a skill
@@ -182,7 +178,7 @@ struct Accept {
     reason: String,
 }
 
-/// Accept a finding, for as long as its line stays the same. A high one still keeps a version from being served
+/// Accept a finding, for as long as its line stays the same
 #[utoipa::path(post, path = "/skills/{name}/scan/accept", params(Named, Version), request_body = Accept, responses((status = 200, description = "The finding", body = SkillFinding)))]
 async fn accept_finding(subject: Subject, Body(body): Body<Accept>) -> Reply<SkillFinding> {
     Ok(Json(release::accept(&[subject.shelf()], &body.id, &body.reason).await?))
@@ -191,14 +187,14 @@ async fn accept_finding(subject: Subject, Body(body): Body<Accept>) -> Reply<Ski
 /// Rule on a skill, and record the ruling
 #[utoipa::path(post, path = "/skills/{name}/gate", params(Named, Version), responses((status = 200, description = "The ruling", body = Ruling)))]
 async fn gate_skill(subject: Subject) -> Reply<Ruling> {
-    Ok(Json(release::gate(&bench(&subject.engine), &[subject.shelf()]).await?.remove(0)))
+    Ok(Json(release::gate(&Bench::of(&subject.engine, None), &[subject.shelf()]).await?.remove(0)))
 }
 
 /// Release a skill as a .skill file. A blocked skill is refused with 409
 #[utoipa::path(post, path = "/skills/{name}/package", params(Named, Version), responses((status = 200, description = "The package", content_type = "application/zip")))]
 async fn package_skill(subject: Subject) -> Result<impl IntoResponse, Problem> {
     let shelf = subject.shelf();
-    let (status, package) = release::package(&bench(&subject.engine), &shelf).await?;
+    let (status, package) = release::package(&Bench::of(&subject.engine, None), &shelf).await?;
     shelf.note_release(status, &package).await?;
     let disposition = format!("attachment; filename=\"{}.skill\"", subject.skill.name);
     Ok(([(header::CONTENT_TYPE, "application/zip".into()), (header::CONTENT_DISPOSITION, disposition)], package))
@@ -209,5 +205,5 @@ async fn package_skill(subject: Subject) -> Result<impl IntoResponse, Problem> {
 async fn get_registry(Caller { engine, user }: Caller, window: Window) -> Reply<Page<RegistryEntry>> {
     let Page { items, next_cursor } = stored::list(&engine, user, &window).await?;
     let shelves = Vec::from_iter(items.into_iter().map(|skill| Shelf::Stored(&engine, skill)));
-    Ok(Json(Page { items: release::registry(&bench(&engine), &shelves).await?, next_cursor }))
+    Ok(Json(Page { items: release::registry(&Bench::of(&engine, None), &shelves).await?, next_cursor }))
 }

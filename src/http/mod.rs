@@ -13,7 +13,7 @@ mod keys;
 mod library;
 mod manage;
 mod probes;
-mod problem;
+pub(crate) mod problem;
 mod recall;
 mod sign_in;
 mod soul;
@@ -33,9 +33,9 @@ use utoipa_axum::router::OpenApiRouter;
 pub use self::caller::Caller;
 pub use self::extract::Bounded;
 use self::problem::Problem;
+pub use crate::domain::settings::PREFIX;
 use crate::domain::settings::ServerSettings;
 use crate::engine::Engine;
-pub use crate::engine::agents::remote::PREFIX;
 
 #[derive(Clone)]
 pub struct Api {

@@ -18,7 +18,7 @@ pub type Reply<T> = Result<Json<T>, Problem>;
 pub struct Problem {
     title: String,
     status: u16,
-    detail: String,
+    pub detail: String,
     #[serde(skip)]
     retry_after: Option<Duration>,
 }

@@ -26,7 +26,7 @@ struct RecallRequest {
     conversation_id: Option<String>,
     /// Leaves out the skills that belong to other projects.
     project: Option<String>,
-    /// The most tokens that the text may take, at four bytes a token.
+    /// The most tokens that the text may take, by estimate.
     #[schema(default = 4000)]
     max_tokens: Option<u32>,
 }

@@ -24,6 +24,7 @@ use crate::engine::soul::arena::{self, ArenaReport, ArenaRequest};
 use crate::engine::soul::automatic;
 use crate::engine::soul::evolve::{self, Pass, Passed, Proposals};
 use crate::engine::soul::observe::{self, Extracted, MatrixUpdate, Session, Supplied};
+use crate::engine::soul::recipes;
 use crate::engine::soul::state::{self, ShownSoul, StoredFacet};
 use crate::engine::soul::versions::{self, Restored, SoulDiff, SoulVersions, Target};
 
@@ -205,13 +206,13 @@ async fn roll_back_soul(Caller { engine, user }: Caller, Body(body): Body<Tag>) 
 /// List the recipes
 #[utoipa::path(get, path = "/soul/recipes", params(Paging), responses((status = 200, description = "The result", body = Page<Recipe>)))]
 async fn list_recipes(Caller { engine, user }: Caller, window: Window) -> Reply<Page<Recipe>> {
-    Ok(Json(window.slice(versions::recipes(&engine, user).await?)?))
+    Ok(Json(window.slice(recipes::list(&engine, user).await?)?))
 }
 
 /// Add a recipe, or replace the one with its name
 #[utoipa::path(post, path = "/soul/save-recipe", request_body = RecipeText, responses((status = 200, description = "The result", body = Recipe)))]
 async fn save_recipe(Caller { engine, user }: Caller, Body(body): Body<RecipeText>) -> Reply<Recipe> {
-    Ok(Json(versions::save_recipe(&engine, user, &body.yaml).await?))
+    Ok(Json(recipes::save(&engine, user, &body.yaml).await?))
 }
 
 /// Say whether the night may observe by itself

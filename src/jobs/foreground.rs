@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::worker::Workers;
-use crate::db::queue::{Due, Scope, UserJob};
+use crate::db::queue::{Due, HORIZON, Scope, UserJob};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::domain::progress::Unit;
@@ -15,8 +15,6 @@ use crate::engine::Engine;
 use crate::engine::learn::{failure, prepare};
 use crate::engine::soul::automatic;
 
-/// A job that is further off, such as the end of a trial, is left for a later run.
-const HORIZON: Duration = Duration::from_secs(90);
 /// How long one kind of job may do nothing but fail before the service counts as down.
 const PATIENCE: Duration = Duration::from_secs(20);
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -68,7 +66,7 @@ async fn work(engine: &Arc<Engine>, user: UserId, interrupt: impl Future<Output 
     let mut tx = engine.db.begin(user).await?;
     automatic::queue_where_due(&mut tx).await?;
     tx.commit().await?;
-    if engine.queue.due(user, HORIZON).await?.is_empty() {
+    if engine.queue.due(user).await?.is_empty() {
         return Ok(());
     }
     tokio::select! {
@@ -118,7 +116,7 @@ async fn watch(engine: &Engine, user: UserId, mut runs: UnboundedReceiver<(UserJ
 async fn due_jobs(engine: &Engine, user: UserId) -> Result<Vec<Due>> {
     let start = Instant::now();
     loop {
-        match engine.queue.due(user, HORIZON).await {
+        match engine.queue.due(user).await {
             Err(error) if error.kind == ErrorKind::Unavailable && start.elapsed() < PATIENCE => {
                 tokio::time::sleep(LOOK_EVERY).await
             }

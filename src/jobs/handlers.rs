@@ -6,7 +6,7 @@ use crate::engine::learn::{check, draft, index, place, read, route};
 use crate::engine::operations::{night, sweep};
 use crate::engine::skills::{projection, tend};
 use crate::engine::soul::automatic;
-use crate::engine::{Engine, Outcome, gate};
+use crate::engine::{Engine, Outcome, gate, soul};
 
 pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outcome> {
     match job {
@@ -21,6 +21,7 @@ pub async fn run(engine: &Engine, UserJob { user, job }: UserJob) -> Result<Outc
         Job::Check { skill } => check::check(engine, user, skill).await,
         Job::Tend { skill } => tend::tend(engine, user, skill).await,
         Job::Project { skill } => projection::project(engine, user, skill).await.map(|()| Outcome::Done),
+        Job::ProjectSoul => soul::projection::project(engine, user).await.map(|()| Outcome::Done),
         Job::Evaluate { order } => gate::jobs::evaluate(engine, user, order).await,
         Job::Observe => automatic::observe(engine, user).await,
         Job::Night { night } => night::advance(engine, night).await,

@@ -3,5 +3,6 @@
 mod attempt;
 pub mod foreground;
 mod handlers;
+pub mod threads;
 pub mod upkeep;
 pub mod worker;

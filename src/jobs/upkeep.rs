@@ -1,10 +1,10 @@
-//! What every long-running process does beside its jobs: fire the schedule, scrub its home, and watch the database.
+//! What every long-running process does beside its jobs: fire the schedule, keep its home current, and watch the database.
 
 use std::time::Duration;
 
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::engine::Engine;
-use crate::engine::care::scrubs;
+use crate::engine::care::{following, scrubs};
 use crate::engine::operations::night;
 
 const EVERY: Duration = Duration::from_secs(1);
@@ -33,5 +33,6 @@ async fn round(engine: &Engine) -> Result<()> {
     if let Some(night) = night::fire_if_due(engine).await? {
         tracing::info!(night, "the night begins");
     }
-    scrubs::catch_up(engine).await
+    scrubs::catch_up(engine).await?;
+    following::follow(engine).await
 }

@@ -34,7 +34,7 @@ pub struct Workers {
 
 impl Workers {
     pub fn start(engine: Arc<Engine>, scope: Scope, observer: Observer) -> Self {
-        let queue = Queue::of(&engine.db, scope);
+        let queue = Queue::for_workers(&engine.db, scope);
         // A name that outlived its process would keep that process's jobs from ever being orphaned.
         let process = Uuid::new_v4();
         let (mut tasks, mut names, mut bells) = (JoinSet::new(), Vec::new(), Vec::new());
@@ -117,7 +117,9 @@ async fn ring_on_insert(engine: Arc<Engine>, bells: Vec<(&str, Arc<Notify>)>) {
     let listen = || async {
         let mut listener = PgListener::connect_with(&engine.queue.pool).await?;
         listener.listen("apalis::job::insert").await?;
-        while let Ok(notification) = listener.recv().await {
+        // Left to itself, it would try to connect again without a pause.
+        listener.eager_reconnect(false);
+        while let Some(notification) = listener.try_recv().await? {
             let inserted = serde_json::from_str::<InsertEvent>(notification.payload()).map(|event| event.job_type);
             bells
                 .iter()

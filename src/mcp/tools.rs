@@ -9,14 +9,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::domain::error::{Error, ErrorKind};
+use crate::domain::error::Error;
 use crate::domain::evolution::Lessons;
+use crate::domain::skill_document::to_bytes;
 use crate::domain::skill_document::{SKILL_FILE, is_valid_name};
 use crate::domain::text::own_words::injected;
 use crate::engine::agents::backend::Backend;
 use crate::engine::recall::{DEFAULT_TOKENS, Setting};
 use crate::engine::skills::evolve::{evolve_folder, folder_named};
 use crate::formats::{from_object, storable};
+use crate::http::problem::Problem;
 
 #[derive(Clone)]
 pub struct Tools {
@@ -74,14 +76,11 @@ struct Evolve {
 type Answer = Result<String, String>;
 
 impl Tools {
-    /// A remote caller gets no cause that may name the operator's paths and services.
     fn explain(&self, error: Error) -> String {
-        use ErrorKind::{Conflict, Invalid, NotFound, TooLarge, Usage};
-        if self.skills_roots.is_none() && !matches!(error.kind, Usage | NotFound | Conflict | Invalid | TooLarge) {
-            tracing::error!(%error, "a tool failed");
-            return "the server could not do this now, and its log has the cause".into();
+        match self.skills_roots {
+            Some(_) => [Some(error.message), error.hint].into_iter().flatten().join(". "),
+            None => Problem::from(error).detail,
         }
-        [Some(error.message), error.hint].into_iter().flatten().join(". ")
     }
 }
 
@@ -112,6 +111,9 @@ impl Tools {
         let skill = self.backend.skill(&name).await.map_err(|error| self.explain(error))?;
         let text = skill.files.get(file.as_deref().unwrap_or(SKILL_FILE));
         let text = text.ok_or_else(|| format!("{name} has only these files: {}", skill.files.keys().join(", ")))?;
+        if to_bytes(text) != text.as_bytes() {
+            return Err("that file is not text".into());
+        }
         Ok(injected(&skill.name, skill.version, text))
     }
 

@@ -1,13 +1,11 @@
 //! Downloads a file with a known checksum, resuming where an earlier try stopped.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::header::RANGE;
 use reqwest::{Client, StatusCode, Url};
-use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
 use super::service::{below, client_builder};
@@ -133,9 +131,5 @@ fn size(path: &Path) -> u64 {
 }
 
 fn sha256(path: &Path) -> std::io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
-    while let count @ 1.. = file.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-    }
-    Ok(hex::encode(hasher.finalize()))
+    rattler_digest::compute_file_digest::<rattler_digest::Sha256>(path).map(hex::encode)
 }

@@ -96,7 +96,11 @@ impl Runner {
         if let Some(command) = self.runner.as_ref().filter(|command| !command.is_empty()) {
             let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
             let ours = names.filter(|name| name.starts_with("SKILLMILL_")).collect();
-            bench.agent = Some(Agent::new(command, Duration::from_secs(library.settings.model.timeout_seconds), ours)?);
+            let (timeout, places) = (
+                Duration::from_secs(library.settings.model.timeout_seconds),
+                crate::cli::settings::agent_homes()?.personal(),
+            );
+            bench.agent = Some(Agent::new(command, timeout, ours, [places.shared, places.others].concat())?);
         }
         Ok(bench)
     }

@@ -82,11 +82,8 @@ impl Command {
 
 impl Targets {
     async fn open(&self, options: &Options, output: Output) -> Result<Library> {
-        let home = settings::home(options.home.as_deref())?;
-        let settings = settings::load(&home)?;
-        // Where nothing has ever been stored, a mistyped folder must not install a database.
-        let is_used = home.read_dir().into_iter().flatten().flatten().any(|entry| entry.path().is_dir());
-        let may_be_stored = settings.database_url.is_some() || is_used;
+        let (home, settings) = options.settings()?;
+        let may_be_stored = settings::has_library(&home, &settings);
         let is_name =
             |target: &&PathBuf| may_be_stored && !target.exists() && target.to_str().is_some_and(is_valid_name);
         let (names, paths): (Vec<_>, Vec<_>) = self.targets.iter().partition(is_name);

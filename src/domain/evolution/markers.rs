@@ -1,5 +1,7 @@
 //! Finds the lines that mark the block of a `SKILL.md`.
 
+use crate::domain::text::fence::{closes, fence};
+
 pub const BEGIN_MARKER: &str = "<!-- skill-evolution-manager:begin -->";
 pub const END_MARKER: &str = "<!-- skill-evolution-manager:end -->";
 
@@ -23,15 +25,4 @@ pub fn marker_lines(lines: &[impl AsRef<str>]) -> Vec<usize> {
     // So would one that a fence inside the block seems to close.
     let all: Vec<usize> = (0..lines.len()).filter(|&at| is_marker(lines[at])).collect();
     if live.len() == 1 && all.len() == 2 && live[0] == all[1] && lines[all[1]] == END_MARKER { all } else { live }
-}
-
-/// The backticks or tildes with which a trimmed line opens a code block.
-pub(super) fn fence(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-    let rest = line.trim_start_matches(mark);
-    Some(&line[..line.len() - rest.len()]).filter(|fence| fence.len() >= 3 && !rest.contains('`'))
-}
-
-pub(super) fn closes(line: &str, opening: &str) -> bool {
-    fence(line) == Some(line) && line.starts_with(opening)
 }

@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::error::{Error, Result};
-use super::patch::Body;
 use super::skill_document::{Files, SKILL_FILE};
+use super::text::one_line;
 pub use lessons::Lessons;
 pub use markers::{BEGIN_MARKER, END_MARKER, marker_lines};
 pub use stitch::stitch;
@@ -101,18 +101,19 @@ impl Evolution {
 
     /// The block is made from `evolution.json`, so a change to it since `before` lasts only if it is made there too.
     pub fn keep_block_edits(before: &str, files: &mut Files) -> Result<()> {
-        let items = |text: &str| Body::new(text).block_items().map(str::to_owned).collect_vec();
-        let (old, new) = (items(before), items(&files[SKILL_FILE]));
+        let (old, new) = (unstitch(before), unstitch(&files[SKILL_FILE]));
         if old == new {
             return Ok(());
         }
-        let mut evolution = Self::of(files)?;
-        let is_dropped = |item: &str| old.iter().any(|old| old == item) && new.iter().all(|new| new != item);
-        for list in evolution.lists_mut() {
-            list.retain(|entry| !entry.lines().next().is_some_and(|item| is_dropped(item.trim_end())));
+        let (mut evolution, dropped) = (Self::of(files)?, old.without(&new));
+        // An entry may read back from the block in another form than it is stored in.
+        for (list, gone) in evolution.lists_mut().into_iter().zip(dropped.lists()) {
+            list.retain(|entry| !gone.iter().any(|gone| one_line(gone) == one_line(entry)));
         }
-        let known = items(&stitch("", &evolution)?);
-        evolution.preferences.extend(new.iter().filter(|item| !old.contains(item) && !known.contains(item)).cloned());
+        if !dropped.custom_prompts.is_empty() && new.custom_prompts.is_empty() {
+            evolution.custom_prompts.clear();
+        }
+        evolution.merge(new.without(&old));
         evolution.write_to(files)
     }
 

@@ -61,7 +61,7 @@ fn markers_in_a_code_block_are_an_example() {
         let stitched = stitch(text, &evolution).unwrap();
         assert_eq!(stitched, format!("{text}{}", stitch("", &evolution).unwrap()));
         assert_eq!(stitch(&stitched, &evolution).unwrap(), stitched);
-        assert_eq!(Body::new(&stitched).block_items().collect_vec(), ["fresh"]);
+        assert_eq!(unstitch(&stitched).preferences, ["fresh"]);
     }
 }
 
@@ -79,6 +79,20 @@ fn a_block_without_its_file_is_read_back_whole() {
     let read = of(format!("{BEGIN_MARKER}\n{theirs}\n{END_MARKER}"));
     assert_eq!(read.preferences, ["Some prose,\nwrapped.", "On Windows: Quote paths"]);
     assert_eq!(read.constraints, ["No emoji"]);
+}
+
+#[test]
+fn an_edit_anywhere_in_the_block_is_kept_in_its_place() {
+    let json = r#"{"constraints": ["Use tabs.", "One\ntwo"], "fixes": ["Gone."], "custom_prompts": "Be brief."}"#;
+    let mut files = Files::from([(SKILL_FILE.into(), String::new())]);
+    Evolution::parse(json).unwrap().write_to(&mut files).unwrap();
+    let before = files[SKILL_FILE].clone();
+    let edited =
+        before.replace("tabs", "spaces").replace("two", "three").replace("brief", "kind").replace("- Gone.", "");
+    files.insert(SKILL_FILE.into(), edited);
+    Evolution::keep_block_edits(&before, &mut files).unwrap();
+    let expected = r#"{"constraints": ["Use spaces.", "One\nthree"], "custom_prompts": "Be kind."}"#;
+    assert_eq!(Evolution::of(&files).unwrap(), Evolution::parse(expected).unwrap());
 }
 
 #[test]

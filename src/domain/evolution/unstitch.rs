@@ -1,9 +1,9 @@
 //! Reads an evolution back from its block, for a skill that came without its `evolution.json`.
 
-use super::markers::{closes, fence};
 use super::stitch::find_block;
 use super::{Evolution, tidy};
 use crate::domain::pattern::pattern;
+use crate::domain::text::fence::Fences;
 
 /// What a heading holds when it is over each of the four lists, and over the prompt. Other tools word theirs differently.
 const CUES: [&[&str]; 5] = [
@@ -22,9 +22,9 @@ pub fn unstitch(skill_text: &str) -> Evolution {
     lines.next();
     lines.next_back();
     let mut sections: [Vec<String>; 5] = Default::default();
-    let (mut section, mut label, mut open_fence, mut after_gap) = (0, String::new(), None, true);
+    let (mut section, mut label, mut fences, mut after_gap) = (0, String::new(), Fences::default(), true);
     for line in lines {
-        let heading = pattern!(r"^(#{1,6}) +(.+)").captures(line).filter(|_| open_fence.is_none());
+        let heading = pattern!(r"^(#{1,6}) +(.+)").captures(line).filter(|_| !fences.is_open());
         let title = heading.as_ref().filter(|heading| heading[1].len() > 2).map(|heading| heading[2].to_lowercase());
         let known =
             title.as_ref().and_then(|title| CUES.iter().position(|cues| cues.iter().any(|cue| title.contains(cue))));
@@ -36,19 +36,14 @@ pub fn unstitch(skill_text: &str) -> Evolution {
         } else if let Some(heading) = &heading {
             (section, label) = (0, title.map(|_| format!("{}: ", heading[2].trim())).unwrap_or_default());
         } else {
-            let goes_on =
-                open_fence.is_some() || line.is_empty() || line.starts_with("  ") || !after_gap && item.is_none();
+            let goes_on = fences.is_open() || line.is_empty() || line.starts_with("  ") || !after_gap && item.is_none();
             match sections[section].last_mut().filter(|_| goes_on) {
                 Some(entry) => entry.extend(["\n", line.strip_prefix("  ").unwrap_or(line)]),
                 None if line.trim().is_empty() => {}
                 None => sections[section].push(format!("{label}{}", &line[item.map_or(0, |item| item.end())..])),
             }
         }
-        open_fence = match open_fence {
-            Some(opening) if closes(line.trim(), opening) => None,
-            Some(opening) => Some(opening),
-            None => fence(line.trim()),
-        };
+        fences.pass(line.trim());
         after_gap = line.trim().is_empty() || heading.is_some();
     }
     let custom_prompts = sections[PROMPT].join("\n").trim().to_owned();

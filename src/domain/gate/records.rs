@@ -1,13 +1,12 @@
 //! The files that the gate keeps beside a skill.
 
-use std::io::Read;
-
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::skill_creator::Evals;
 use super::suite::Suite;
 use crate::domain::error::{Error, Result, without_values};
+use crate::domain::skill_document::decoded;
 
 /// Holds the suite, its input files and its results. It is neither shown to a runner nor packaged.
 pub const EVALS_FOLDER: &str = "evals";
@@ -35,10 +34,7 @@ pub fn is_record(path: &str) -> bool {
 }
 
 pub fn read_json<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytes::new(bytes)
-        .read_to_string(&mut text)
-        .map_err(|_| Error::invalid(format!("{name} is not UTF-8")))?;
+    let text = String::from_utf8(decoded(bytes)).map_err(|_| Error::invalid(format!("{name} is not UTF-8")))?;
     serde_json::from_str(&text).map_err(|error| Error::invalid(format!("{name}: {}", without_values(&error))))
 }
 

@@ -1,6 +1,7 @@
 //! Whether a skill follows the Agent Skills standard, and would work once it is unpacked somewhere else.
 
 use itertools::Itertools;
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::bundle::{Bundle, is_shipped};
@@ -28,7 +29,7 @@ fn missing_files(bundle: &Bundle, body: &str) -> Vec<String> {
     let targets = Parser::new(body).filter_map(|event| match event {
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
             let local = pattern!(r"^(?:\./)?(\w[^:#?@{$]*\.\w{1,5})(?:#.*)?$").captures(&dest_url)?;
-            Some(local[1].replace("%20", " "))
+            Some(percent_decode_str(&local[1]).decode_utf8_lossy().into_owned())
         }
         _ => None,
     });

@@ -38,9 +38,7 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
             };
             let body = without(&document.body);
             set_body(files, &mut document, &body);
-            for (_, text) in
-                files.iter_mut().filter(|(path, _)| path.starts_with("references/") && path.ends_with(".md"))
-            {
+            for (_, text) in files.iter_mut().filter(|(path, _)| *path != SKILL_FILE && path.ends_with(".md")) {
                 *text = without(text).text();
             }
             files.retain(|path, _| Some(path) != rule.attachment.as_ref());

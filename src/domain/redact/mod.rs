@@ -12,6 +12,7 @@ use std::ops::Range;
 pub use conversation::{redact_conversation, redact_further_turns};
 use secrets::Secret;
 pub(super) use secrets::find_secrets;
+pub use secrets::prepare;
 pub use trace::Trace;
 
 pub const REDACTED: &str = "[REDACTED]";

@@ -60,9 +60,15 @@ impl Secret {
     }
 }
 
+/// Compiles the patterns, which the first request would otherwise wait for.
+pub fn prepare() {
+    LazyLock::force(&SEED);
+}
+
 /// In no order, and they may overlap.
 pub fn find_secrets(text: &str) -> Vec<Secret> {
-    SEED.secrets.iter().flat_map(|rule| rule.find(text)).collect()
+    // Nearly all text has none, and only a search for groups allocates.
+    SEED.secrets.iter().filter(|rule| rule.pattern.is_match(text)).flat_map(|rule| rule.find(text)).collect()
 }
 
 /// The whole of `value`, if it is a secret under this key of a JSON object or after this flag.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::rules::Warnings;
 use crate::domain::evolution::EVOLUTION_FILE;
 use crate::domain::pattern::pattern;
+use crate::domain::text::fence::Fences;
 
 /// How far from a match its sentence is read, which keeps a very long line linear.
 const REACH_BYTES: usize = 400;
@@ -70,12 +71,12 @@ impl<'a> Document<'a> {
 
 fn lines(text: &str, is_script: bool) -> Vec<Line> {
     let (mut lines, mut may_wrap) = (Vec::<Line>::new(), false);
-    let (mut start, mut in_fence, mut lead_in) = (0, false, None);
+    let (mut start, mut fences, mut lead_in) = (0, Fences::default(), None);
     for line in text.split_inclusive('\n') {
         let range = start..start + line.len();
         start = range.end;
         let content = line.trim();
-        let is_fence = content.starts_with("```") || content.starts_with("~~~");
+        let (in_fence, is_fence) = (fences.is_open(), fences.pass(content));
         let is_code = is_script || in_fence || is_fence;
         let is_comment = ["#", "//", "/*", "* "].iter().any(|mark| content.starts_with(mark));
         let is_introduced = !is_script && (is_code || content.is_empty() || is_item(content));
@@ -96,7 +97,6 @@ fn lines(text: &str, is_script: bool) -> Vec<Line> {
         } else if !is_introduced || (!is_code && content.ends_with([':', '：'])) {
             lead_in = Some(range);
         }
-        in_fence ^= is_fence;
     }
     for at in (1..lines.len()).rev() {
         if lines[at - 1].unwrapped.start == lines[at].unwrapped.start {

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use serde_yaml::{Mapping, Value};
 
 use super::error::Result;
+use super::text::one_line;
 use super::yaml;
 pub use bytes::{decoded, from_bytes, is_executable, legible, to_bytes};
 pub use frontmatter::MAX_FRONTMATTER_BYTES;
@@ -186,8 +187,6 @@ fn scalar_text(value: &Value) -> Option<String> {
 
 /// One line that no agent takes for markup or for the end of the frontmatter.
 fn safe_line(text: &str, max_chars: usize) -> String {
-    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    let line = words.filter(|word| !word.is_empty()).join(" ");
-    let line = line.replace("->", "→").replace('<', "‹").replace('>', "›").replace("---", "—");
+    let line = one_line(text).replace("->", "→").replace('<', "‹").replace('>', "›").replace("---", "—");
     if line.chars().count() <= max_chars { line } else { line.chars().take(max_chars - 1).chain(['…']).collect() }
 }

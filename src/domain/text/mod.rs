@@ -1,5 +1,6 @@
 //! Reading and wording plain text, in English and Chinese.
 
+pub mod fence;
 pub mod language;
 pub mod one_off;
 pub mod own_words;
@@ -45,12 +46,8 @@ pub fn capitalised(text: &str) -> String {
 
 /// The lines outside fenced code.
 pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut fenced = false;
-    text.lines().map(str::trim).filter(move |line| {
-        let fence = line.starts_with("```");
-        fenced ^= fence;
-        !fence && !fenced && !line.is_empty()
-    })
+    let mut fences = fence::Fences::default();
+    text.lines().map(str::trim).filter(move |line| !fences.pass(line) && !fences.is_open() && !line.is_empty())
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {

@@ -55,7 +55,7 @@ impl Backend {
         };
         let mut reading = sources.read();
         while let Some(Redacted(conversation)) = reading.next().await? {
-            match remote.submit(&conversation, sources.quiet.is_zero()).await {
+            match remote.submit(&conversation, sources.quiet.is_zero(), true).await {
                 Ok(accepted) => reading.ingested.count(accepted.result),
                 Err(error) if matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Invalid | ErrorKind::Conflict) => {
                     reading.ingested.problems.push(Problem {
@@ -74,7 +74,7 @@ impl Backend {
         match self {
             Self::Local { engine, user } => live::submit_live(engine, *user, conversation, None, ended).await,
             // The server has to see a password once to know it again in further turns.
-            Self::Remote(remote) => remote.submit(&conversation, ended).await,
+            Self::Remote(remote) => remote.submit(&conversation, ended, false).await,
         }
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::domain::error::{Context, Error, ErrorKind, Result};
+use crate::domain::evolution::EVOLUTION_FILE;
 use crate::domain::gate::bundle::is_litter;
 use crate::domain::skill_document::{Files, SKILL_FILE, is_executable, to_bytes};
 use crate::engine::disk::replace_file;
@@ -61,7 +62,7 @@ impl Installed {
     pub fn read(folder: PathBuf, marker: Marker) -> Result<Self> {
         let text = read_folder(&folder, |path| path == SKILL_FILE)?.remove(SKILL_FILE).unwrap_or_default();
         let present = read_folder(&folder, |path| {
-            marker.files.contains_key(path) || path == "evolution.json" || text.contains(path)
+            marker.files.contains_key(path) || path == EVOLUTION_FILE || text.contains(path)
         })?;
         Ok(Self { folder, marker, present })
     }

@@ -9,3 +9,4 @@ mod profile_file;
 pub mod remote;
 pub mod spool;
 pub mod sync;
+pub mod watcher;

@@ -2,13 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::logs::AgentHomes;
-
 /// The folders that `sync` writes to, below a project. Between them, every agent reads one.
 const SHARED: [&str; 2] = [".claude/skills", ".agents/skills"];
 /// A skill or a command in one of these competes for its name with those.
 const OTHERS: [&str; 6] =
     [".claude/commands", ".codex/skills", ".cursor/skills", ".gemini/skills", ".opencode/skills", ".opencode/skill"];
+
+/// The folders that a person's agents go by, as the environment names them.
+pub struct AgentHomes {
+    pub person: PathBuf,
+    pub claude: PathBuf,
+    pub codex: PathBuf,
+    pub data: PathBuf,
+    pub config: PathBuf,
+}
 
 /// The folders of one scope: the person's own, or a project's.
 pub struct Places {

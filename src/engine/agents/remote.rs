@@ -9,12 +9,11 @@ use serde_json::{Value, json};
 
 use crate::domain::conversation::Conversation;
 use crate::domain::error::{Context, Error, ErrorKind, Result, with_causes};
-use crate::domain::settings::RemoteSettings;
+use crate::domain::settings::{PREFIX, RemoteSettings};
 use crate::engine::learn::live::Accepted;
 use crate::formats::to_openai;
 use crate::models::{client_builder, parse_url};
 
-pub const PREFIX: &str = "/app/evolution";
 const TIMEOUT: Duration = Duration::from_secs(120);
 const THROTTLED_TRIES: usize = 20;
 /// Well within a server's default limit on bodies.
@@ -58,7 +57,7 @@ impl Remote {
     }
 
     /// A conversation that is too large for one request goes in several.
-    pub async fn submit(&self, conversation: &Conversation, ended: bool) -> Result<Accepted> {
+    pub async fn submit(&self, conversation: &Conversation, ended: bool, from_file: bool) -> Result<Accepted> {
         let (mut parts, mut bytes) = (vec![Vec::new()], 0);
         for message in conversation.messages.iter().map(to_openai) {
             let size = message.to_string().len();
@@ -69,14 +68,15 @@ impl Remote {
             bytes += size;
             parts.last_mut().expect("there is a part").push(message);
         }
-        let (count, mut offset, mut accepted) = (parts.len(), 0, None);
+        let (count, mut offset, mut accepted) = (parts.len(), 0, None::<Accepted>);
         for (index, messages) in parts.into_iter().enumerate() {
             let start = offset;
             offset += messages.len();
+            let id = accepted.as_ref().map_or(&conversation.id, |accepted| &accepted.conversation_id);
             let body = json!({
-                "conversation_id": conversation.id, "project": conversation.project, "created_at": conversation.started_at,
+                "conversation_id": id, "project": conversation.project, "created_at": conversation.started_at,
                 "messages": messages, "offset": (count > 1).then_some(start), "ended": ended && index + 1 == count,
-                "abandoned": (count == 1).then(|| conversation.origin.abandoned_texts()),
+                "abandoned": (count == 1).then(|| conversation.origin.abandoned_texts()), "from_file": from_file && index == 0,
             });
             accepted = Some(self.post(&["trajectory", "submit"], body).await?);
         }

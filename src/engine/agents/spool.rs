@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::backend::Backend;
 use crate::domain::error::{Context, Result};
-use crate::domain::resubmission::fingerprint;
+use crate::domain::ids::fingerprint;
 use crate::domain::settings::Exclusions;
 use crate::engine::disk::replace_file;
 use crate::engine::learn::files::Sources;

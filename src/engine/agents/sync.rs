@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::backend::Backend;
 use super::installed::{Installed, MARKER, Marker};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::evolution::EVOLUTION_FILE;
 use crate::domain::skill::SkillState;
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, is_executable, is_valid_name};
 
@@ -180,7 +181,7 @@ async fn take_back(
     if !plan.dry_run {
         let changed = |these: &Files, those: &Files| {
             let is_needed = |path: &str, text: &String| {
-                matches!(path, SKILL_FILE | "evolution.json") || those.get(path) != Some(text)
+                matches!(path, SKILL_FILE | EVOLUTION_FILE) || those.get(path) != Some(text)
             };
             these
                 .iter()

@@ -16,7 +16,7 @@ use crate::domain::skill::EventKind;
 use crate::domain::skill_document::{SKILL_FILE, SkillDocument, is_valid_name};
 use crate::engine::Engine;
 use crate::engine::skills::projection::{Label, Owner, project, project_all};
-use crate::engine::skills::{Skill, versions};
+use crate::engine::skills::{Skill, acceptances, versions};
 use crate::engine::soul;
 use crate::git::{self, History};
 
@@ -98,7 +98,7 @@ async fn recover_skill(engine: &Engine, name: &str, label: Label, history: Histo
     let main = history.revisions.iter().find(|revision| Some(&revision.version) == history.branches.get("main"));
     let Some(main) = main.filter(|_| !label.merged) else { return Ok(false) };
     let text = main.files.get(SKILL_FILE).ok_or_else(|| Error::invalid("it has no SKILL.md"))?;
-    if let Some(fault) = fault(&main.files, &[]) {
+    if let Some(fault) = fault(&main.files, &label.accepted) {
         return Err(Error::invalid(format!("its main cannot be served: {fault}")));
     }
     let Some(user) = owner(engine, &label.owner).await? else { return Ok(false) };
@@ -113,6 +113,9 @@ async fn recover_skill(engine: &Engine, name: &str, label: Label, history: Histo
             VALUES ($1, $2, $3, 'recovered', $4, $5, $6)";
         let add = sqlx::query(add).bind(id).bind(revision.version).bind(revision.parent).bind(Json(&revision.files));
         add.bind(&revision.message).bind(revision.time).execute(&mut *tx).await?;
+    }
+    for acceptance in &label.accepted {
+        acceptances::add(&mut tx, id, acceptance).await?;
     }
     let skill = Skill::load(&mut tx, id).await?.expect("it was just added");
     versions::record(&mut tx, &skill, EventKind::Restored, skill.version, "Restored from its repository.").await?;

@@ -7,9 +7,10 @@ use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
+use super::{time_in, users_with_folders};
 use crate::domain::error::{Error, OnDisk, Result};
 use crate::domain::ids::UserId;
-use crate::domain::resubmission::fingerprint;
+use crate::domain::ids::fingerprint;
 use crate::engine::Engine;
 use crate::engine::cockpit::upload;
 use crate::engine::skills::projection::project_all;
@@ -35,8 +36,7 @@ fn digest(user: UserId) -> Uuid {
 pub async fn catch_up(engine: &Engine) -> Result<()> {
     upload::remove_abandoned(&engine.home);
     let users = engine.home.join("users");
-    let done: Option<DateTime<Utc>> =
-        std::fs::read_to_string(users.join(MARKER)).ok().and_then(|time| time.parse().ok());
+    let done: Option<DateTime<Utc>> = time_in(&users.join(MARKER));
     let news =
         "SELECT array_agg(digest), max(scrubbed_at) FROM operations.scrubs WHERE (scrubbed_at > $1) IS NOT FALSE";
     let (digests, latest): (Option<Vec<Uuid>>, Option<DateTime<Utc>>) =
@@ -44,12 +44,9 @@ pub async fn catch_up(engine: &Engine) -> Result<()> {
     let Some((digests, latest)) = digests.zip(latest).filter(|_| users.exists()) else { return Ok(()) };
     let doing = format!("scrubbing {}", users.display());
     let mut scrubbed = Ok(());
-    for entry in std::fs::read_dir(&users).on_disk(&doing)? {
-        let user = entry.on_disk(&doing)?.file_name().to_str().and_then(|name| name.parse().ok()).map(UserId);
-        // One folder that cannot be written keeps no other user's text on the disk.
-        if let Some(user) = user.filter(|user| digests.contains(&digest(*user))) {
-            scrubbed = scrubbed.and(scrub(engine, user).await);
-        }
+    // One folder that cannot be written keeps no other user's text on the disk.
+    for user in users_with_folders(engine)?.into_iter().filter(|user| digests.contains(&digest(*user))) {
+        scrubbed = scrubbed.and(scrub(engine, user).await);
     }
     scrubbed.and_then(|()| std::fs::write(users.join(MARKER), latest.to_rfc3339()).on_disk(&doing))
 }

@@ -55,7 +55,7 @@ pub async fn skill(engine: &Engine, user: UserId, name: &str) -> Result<SkillPag
 /// What the gate would rule now. Looking records no ruling.
 pub async fn release(engine: &Engine, user: UserId, name: &str) -> Result<RegistryEntry> {
     let shelf = Shelf::Stored(engine, stored::find(engine, user, name, None).await?);
-    let bench = Bench::new(&engine.settings, engine.progress.clone(), None);
+    let bench = Bench::of(engine, None);
     Ok(release::registry(&bench, &[shelf]).await?.remove(0))
 }
 

@@ -2,16 +2,15 @@
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::db::sql;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
+use crate::domain::settings::PREFIX;
 use crate::engine::Engine;
-use crate::engine::access::random_bytes;
-use crate::engine::agents::remote::PREFIX;
+use crate::engine::access::{digest, new_secret};
 
 pub const LINK_MINUTES: i32 = 15;
 pub const SESSION_DAYS: i32 = 7;
@@ -38,19 +37,12 @@ pub struct SignedIn {
     pub is_admin: bool,
 }
 
-fn new_secret() -> Result<String> {
-    random_bytes::<32>().map(hex::encode)
-}
-
-fn digest(secret: &str) -> Vec<u8> {
-    Sha256::digest(secret).to_vec()
-}
-
 /// The link leads to `origin`, unless the settings give a public address.
 ///
 /// Its secret is in the fragment, so no proxy logs it and no link preview uses it up.
 pub async fn create_link(engine: &Engine, grant: Grant, origin: &str) -> Result<SignInLink> {
-    let origin = engine.settings.cockpit.public_url.as_deref().unwrap_or(origin).trim_end_matches('/');
+    let origin =
+        engine.settings.cockpit.public_url.as_deref().unwrap_or(origin).trim_end_matches('/').trim_end_matches(PREFIX);
     if !origin.starts_with("http://") && !origin.starts_with("https://") {
         return Err(Error::usage("set cockpit.public_url to an address such as https://skills.example.com"));
     }

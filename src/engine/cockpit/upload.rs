@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::path::Path;
 use std::pin::pin;
-use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use futures::{Stream, TryStreamExt};
@@ -19,12 +18,11 @@ use crate::domain::ids::UserId;
 use crate::engine::Engine;
 use crate::engine::learn::files::{self, Sources};
 use crate::engine::learn::report;
+use crate::models::private_scratch;
 
 const FOLDER: &str = ".skillmill-upload-";
 const MAX_NAME_BYTES: usize = 200;
 const PROBLEMS_SHOWN: usize = 20;
-/// Work that is further off than this, such as the end of a trial, is no part of learning an upload.
-const SOON: Duration = Duration::from_secs(90);
 /// Storing a file holds a database connection throughout, and other requests need the rest.
 static STORING: Semaphore = Semaphore::const_new(2);
 
@@ -72,7 +70,7 @@ pub async fn upload(
     {
         return Err(Error::usage(format!("name is a file's name of up to {MAX_NAME_BYTES} bytes, without its folder")));
     }
-    let folder = tempfile::Builder::new().prefix(FOLDER).tempdir_in(&engine.home).context("receiving an upload")?;
+    let folder = private_scratch(FOLDER).tempdir_in(&engine.home).context("receiving an upload")?;
     let _claim =
         File::open(folder.path()).and_then(|claim| claim.lock().map(|()| claim)).context("receiving an upload")?;
     let path = folder.path().join(name);
@@ -130,7 +128,7 @@ async fn receive(content: impl Stream<Item = Result<impl AsRef<[u8]>>>, path: &P
 
 pub async fn progress(engine: &Engine, user: UserId, since: DateTime<Utc>) -> Result<LearningProgress> {
     // Asked first: once no job is left, the figures after it are final.
-    let due = engine.queue.due(user, SOON).await?;
+    let due = engine.queue.due(user).await?;
     let progress = sqlx::query_as(sql!("cockpit/progress")).bind(since);
     Ok(LearningProgress {
         jobs: due.iter().map(|due| due.count).sum(),

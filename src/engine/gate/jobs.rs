@@ -76,8 +76,7 @@ pub async fn evaluate(engine: &Engine, user: UserId, id: OrderId) -> Result<Outc
         return Ok(Outcome::Again(WAIT_FOR_CASES));
     }
     let (Order::Generate(GenerateOptions { max_tokens, .. }) | Order::Run(RunOptions { max_tokens, .. })) = order;
-    let bench =
-        Bench::new(&engine.settings, engine.progress.clone(), max_tokens.map(|cap| cap.saturating_sub(spent as u64)));
+    let bench = Bench::of(engine, max_tokens.map(|cap| cap.saturating_sub(spent as u64)));
     let work = async {
         let shelf = Shelf::Stored(engine, stored::find(engine, user, &name, Some(version)).await?);
         match &mut order {

@@ -14,6 +14,7 @@ pub mod stored;
 
 use std::sync::Arc;
 
+use super::Engine;
 use super::analysts::Model;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::gate::ruling::Policy;
@@ -50,6 +51,10 @@ enum Examiner<'a> {
 impl<'a> Bench<'a> {
     pub fn new(settings: &'a Settings, progress: SharedProgress, max_tokens: Option<u64>) -> Self {
         Self { settings, progress, agent: None, cap: Cap::new(max_tokens), own_model: Default::default() }
+    }
+
+    pub fn of(engine: &'a Engine, max_tokens: Option<u64>) -> Self {
+        Self::new(&engine.settings, engine.progress.clone(), max_tokens)
     }
 
     async fn examiner<'b>(&'b self, shelf: &Shelf<'b>) -> Result<Option<Examiner<'b>>> {
@@ -100,5 +105,5 @@ impl Examiner<'_> {
 
 fn no_model() -> Error {
     Error::usage("evals need a model, and none is configured")
-        .with_hint("Set SKILLMILL_MODEL_URL and SKILLMILL_MODEL, or see `skillmill evals run --help` for --runner.")
+        .with_hint("Set SKILLMILL_MODEL_URL and SKILLMILL_MODEL. `evals run` can also take an agent as its --runner.")
 }

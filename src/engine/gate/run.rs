@@ -61,7 +61,8 @@ pub async fn run(bench: &Bench<'_>, shelf: &Shelf<'_>, options: &mut RunOptions)
 async fn evaluate(bench: &Bench<'_>, shelf: &Shelf<'_>, options: &mut RunOptions) -> Result<Evaluation> {
     bench.settings.gate.validate()?;
     let (plan, mut results) = Plan::new(bench, shelf, *options).await?;
-    if bench.agent.is_some() {
+    if let Some(agent) = &bench.agent {
+        agent.require_without(&plan.candidate.name)?;
         let accepted = shelf.accepted().await?;
         let mut found = plan.reference.iter().chain([&plan.candidate]).flat_map(|bundle| findings(bundle, &accepted));
         if found.any(|found| found.is_open(Severity::High)) {

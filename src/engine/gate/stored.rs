@@ -39,8 +39,7 @@ pub struct StoredSkill {
 pub async fn find(engine: &Engine, user: UserId, name: &str, version: Option<i32>) -> Result<StoredSkill> {
     let mut tx = engine.db.begin(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
-    let no_text = || Error::new(ErrorKind::Conflict, format!("{name} has no text yet"));
-    let version = skill.version.map(|served| version.unwrap_or(served)).ok_or_else(no_text)?;
+    let version = version.unwrap_or(skill.require_text()?);
     versions::files(&mut tx, &skill, version).await?;
     Ok(StoredSkill { user, id: skill.id, name: skill.name, version })
 }

@@ -26,7 +26,8 @@ pub struct Estimate {
 }
 
 pub(super) async fn estimate(engine: &Engine, tx: &mut UserTx) -> Result<Estimate> {
-    let context_tokens = match engine.model_for(tx.user()).await? {
+    let own_key = engine.own_key(tx).await?;
+    let context_tokens = match engine.model_with(tx.user(), own_key).await? {
         Some(model) => model.chat.context_tokens().await,
         None => ASSUMED_CONTEXT_TOKENS,
     };

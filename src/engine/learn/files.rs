@@ -14,12 +14,11 @@ use uuid::Uuid;
 use super::estimate::{Estimate, estimate};
 use super::ingest::{Redacted, Submission, reopen_all, submit_filed};
 use crate::db::{Lock, UserTx, sql};
-use crate::domain::conversation::Conversation;
 use crate::domain::error::{Context, Result};
 use crate::domain::ids::UserId;
 use crate::domain::origin::Place;
 use crate::domain::progress::Unit;
-use crate::domain::resubmission::fingerprint;
+use crate::domain::resubmission::{id_of_its_own, opening};
 use crate::domain::settings::Exclusions;
 use crate::engine::Engine;
 use crate::formats::{Item, Problem, project_here, read_wanted};
@@ -67,7 +66,7 @@ pub struct Sources {
     pub shows_progress: bool,
     /// Whether the directories that the logs name may be looked up on this machine.
     pub is_local: bool,
-    exclusions: Exclusions,
+    pub exclusions: Exclusions,
     openings: Arc<Mutex<HashMap<String, Uuid>>>,
 }
 
@@ -109,13 +108,9 @@ impl Sources {
                         {
                             conversation.project = project_here(directory);
                         }
-                        let is_excluded = sources.exclusions.cover(&conversation);
-                        let conversation = sources.with_own_id(conversation);
-                        if is_excluded || sources.exclusions.cover(&conversation) {
-                            Read::Excluded
-                        } else {
-                            Read::Conversation(conversation.into())
-                        }
+                        let own = (!sources.exclusions.cover(&conversation))
+                            .then(|| sources.with_own_id(conversation.into()));
+                        own.filter(|own| !sources.exclusions.cover(&own.0)).map_or(Read::Excluded, Read::Conversation)
                     }
                     Item::Problem(problem) => Read::Problem(problem),
                     Item::Skipped(_) => Read::Skipped,
@@ -126,16 +121,14 @@ impl Sources {
         Reading { receiver, reader, ingested: Ingested::default() }
     }
 
-    /// Two files may both number their conversations from one. A conversation that opens differently from an earlier one
-    /// with its id gets an id of its own, or each would overwrite the other.
-    fn with_own_id(&self, mut conversation: Conversation) -> Conversation {
-        let opening = conversation.messages.iter().find(|message| message.is_user_turn());
-        let Some(opening) = opening.map(|message| fingerprint(message.text.as_bytes())) else { return conversation };
+    /// Within one run, any other opening shows another conversation, or each would overwrite the other at every run.
+    fn with_own_id(&self, Redacted(mut conversation): Redacted) -> Redacted {
+        let Some(opening) = opening(&conversation.messages) else { return Redacted(conversation) };
         let mut seen = self.openings.lock().unwrap_or_else(PoisonError::into_inner);
         if *seen.entry(conversation.id.clone()).or_insert(opening) != opening {
-            conversation.id = format!("{}~{:08x}", conversation.id, opening.as_fields().0);
+            conversation.id = id_of_its_own(&conversation);
         }
-        conversation
+        Redacted(conversation)
     }
 }
 
@@ -176,10 +169,7 @@ async fn feed(
     again: bool,
     per_commit: u64,
 ) -> Result<(UserTx, Ingested)> {
-    let begin = || async {
-        let mut tx = engine.db.begin(user).await?;
-        tx.lock(Lock::Conversations).await.map(|()| tx)
-    };
+    let begin = || engine.db.begin_locked(user, Lock::Conversations);
     let (mut tx, mut reading, mut count) = (begin().await?, sources.read(), 0u64);
     while let Some(conversation) = reading.next().await? {
         reading.ingested.count(submit_filed(&mut tx, conversation, sources.quiet).await?);

@@ -72,21 +72,21 @@ pub async fn index(engine: &Engine, user: UserId, only: Option<AtomId>) -> Resul
 pub async fn reembed(engine: &Engine, user: UserId) -> Result<Arc<Space>> {
     let space = engine.space(user).await?;
     let mut done = 0;
-    loop {
-        let stale = sqlx::query_as(sql!("atoms/in_other_space")).bind(&space.name);
-        let stale: Vec<Unembedded> = stale.fetch_all(&mut *engine.db.begin(user).await?).await?;
+    let stale: Vec<SkillId> = loop {
+        let mut tx = engine.db.begin(user).await?;
+        let stale: Vec<Unembedded> =
+            sqlx::query_as(sql!("atoms/in_other_space")).bind(&space.name).fetch_all(&mut *tx).await?;
         if stale.is_empty() {
-            break;
+            break sqlx::query_scalar(sql!("skills/in_other_space")).bind(&space.name).fetch_all(&mut *tx).await?;
         }
+        drop(tx);
         engine.progress.update("Embedding atoms with the new model", done, None, Unit::Items);
         let meanings = engine.meanings(user, &space, &texts(&stale)).await?;
         let mut tx = engine.change_library(user).await?;
         store(&mut tx, &space, &stale, &meanings).await?;
         tx.commit().await?;
         done += stale.len() as u64;
-    }
-    let stale = sqlx::query_scalar(sql!("skills/in_other_space")).bind(&space.name);
-    let stale: Vec<SkillId> = stale.fetch_all(&mut *engine.db.begin(user).await?).await?;
+    };
     for skill in stale {
         let mut tx = engine.change_library(user).await?;
         skills::summarise(&mut tx, skill).await?;

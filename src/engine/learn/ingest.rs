@@ -10,12 +10,12 @@ use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::Result;
-use crate::domain::ids::TrajectoryId;
+use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::loaded_skills::loaded_skills;
 use crate::domain::redact::redact_conversation;
 use crate::domain::relevance::request_digest;
-use crate::domain::resubmission::{chain, combine, first_news, is_rewound};
-use crate::engine::{forget, trajectories};
+use crate::domain::resubmission::{chain, combine, first_news, id_of_its_own, is_another, is_rewound};
+use crate::engine::{Engine, forget, trajectories};
 
 /// A conversation that goes on and on is read each time that it has gained this many user turns.
 const TURNS_PER_READING: i32 = 10;
@@ -49,17 +49,30 @@ pub(super) async fn submit_filed(
     Redacted(mut conversation): Redacted,
     quiet: Duration,
 ) -> Result<Submission> {
-    let known = trajectories::find(tx, &conversation.id).await?;
-    if let Some(id) = known {
-        let stored = stored_chain(tx, id).await?;
-        if first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len()) {
-            let stored = trajectories::messages(tx, id).await?;
-            if !is_rewound(&stored, &conversation) {
-                conversation.messages = combine(stored, conversation.messages);
-            }
-        }
+    let (mut known, mut changed) = compare(tx, &conversation).await?;
+    if changed.as_ref().is_some_and(|stored| is_another(stored, &conversation)) {
+        conversation.id = id_of_its_own(&conversation);
+        (known, changed) = compare(tx, &conversation).await?;
+    }
+    if let Some(stored) = changed.filter(|stored| !is_rewound(stored, &conversation)) {
+        conversation.messages = combine(stored, conversation.messages);
     }
     submit(tx, known, Redacted(conversation), quiet).await
+}
+
+/// The id under which [`submit_filed`] would store a conversation that opens like this.
+pub async fn filed_id(engine: &Engine, user: UserId, Redacted(conversation): Redacted) -> Result<String> {
+    let (_, changed) = compare(&mut engine.db.begin(user).await?, &conversation).await?;
+    let is_taken = changed.is_some_and(|stored| is_another(&stored, &conversation));
+    Ok(if is_taken { id_of_its_own(&conversation) } else { conversation.id })
+}
+
+/// What is stored under the conversation's id, with its messages if the two part somewhere.
+async fn compare(tx: &mut UserTx, conversation: &Conversation) -> Result<(Option<TrajectoryId>, Option<Vec<Message>>)> {
+    let Some(id) = trajectories::find(tx, &conversation.id).await? else { return Ok((None, None)) };
+    let stored = stored_chain(tx, id).await?;
+    let parts = first_news(&stored, &chain(&conversation.messages)).is_some_and(|news| news < stored.len());
+    Ok((Some(id), if parts { Some(trajectories::messages(tx, id).await?) } else { None }))
 }
 
 async fn stored_chain(tx: &mut UserTx, id: TrajectoryId) -> Result<Vec<Uuid>> {
@@ -87,7 +100,7 @@ pub(super) async fn submit(
         let stored = stored_chain(tx, id).await?;
         let Some(position) = first_news(&stored, &links) else {
             if quiet.is_zero() {
-                schedule(tx, id, quiet).await?;
+                read_now(tx, id).await?;
             }
             return Ok(Submission::Unchanged);
         };
@@ -149,18 +162,18 @@ pub(super) async fn reopen(
     read_from: i32,
     quiet: Duration,
 ) -> Result<()> {
-    sqlx::query(sql!("trajectories/reopen")).bind(id).bind(changed_from).bind(read_from).execute(&mut **tx).await?;
-    schedule(tx, id, quiet).await
+    let reopen = sqlx::query_scalar(sql!("trajectories/reopen")).bind(id).bind(changed_from).bind(read_from);
+    match reopen.bind(quiet.as_secs_f64()).bind(TURNS_PER_READING).fetch_optional(&mut **tx).await? {
+        Some(seconds) => tx.enqueue_after(Job::Read { trajectory: id }, Duration::from_secs_f64(seconds)).await,
+        None => Ok(()),
+    }
 }
 
-/// Queues the reading of what is unread, if anything is.
-async fn schedule(tx: &mut UserTx, trajectory: TrajectoryId, quiet: Duration) -> Result<()> {
-    let wait = sqlx::query_scalar(sql!("trajectories/schedule"))
-        .bind(trajectory)
-        .bind(quiet.as_secs_f64())
-        .bind(TURNS_PER_READING);
-    match wait.fetch_optional(&mut **tx).await? {
-        Some(seconds) => tx.enqueue_after(Job::Read { trajectory }, Duration::from_secs_f64(seconds)).await,
-        None => Ok(()),
+/// Ends the wait of what is unread, if anything is.
+async fn read_now(tx: &mut UserTx, trajectory: TrajectoryId) -> Result<()> {
+    let hasten = "UPDATE evolution_trajectories SET due_at = now() WHERE id = $1 AND changed_from IS NOT NULL";
+    match sqlx::query(hasten).bind(trajectory).execute(&mut **tx).await?.rows_affected() {
+        0 => Ok(()),
+        _ => tx.enqueue(Job::Read { trajectory }).await,
     }
 }

@@ -8,8 +8,8 @@ use utoipa::ToSchema;
 
 use super::ingest::{Redacted, Submission, reopen, submit};
 use super::{text_bytes, told_secrets, work_on};
-use crate::db::{Lock, UserTx};
-use crate::domain::conversation::{Conversation, Message};
+use crate::db::Lock;
+use crate::domain::conversation::Conversation;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::redact::redact_further_turns;
@@ -20,6 +20,8 @@ use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Accepted {
     pub result: Submission,
+    /// The id that it has here.
+    pub conversation_id: String,
     /// How many messages are stored now, which is the next `offset`.
     pub message_count: usize,
 }
@@ -34,13 +36,12 @@ pub async fn submit_live(
     offset: Option<usize>,
     ended: bool,
 ) -> Result<Accepted> {
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Conversations).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Conversations).await?;
     let known = trajectories::find(&mut tx, &conversation.id).await?;
     let stored = match known {
         Some(id) => trajectories::messages(&mut tx, id).await?,
         None if offset > Some(0) && forget::is_forgotten(&mut tx, &conversation.id, &[]).await? => {
-            return Ok(Accepted { result: Submission::Forgotten, message_count: 0 });
+            return Ok(Accepted { result: Submission::Forgotten, conversation_id: conversation.id, message_count: 0 });
         }
         None => Vec::new(),
     };
@@ -79,7 +80,11 @@ pub async fn submit_live(
         told_secrets::store(engine, &mut tx, &id, &traces).await?;
     }
     tx.commit().await?;
-    Ok(Accepted { message_count: if result == Submission::Forgotten { 0 } else { message_count }, result })
+    Ok(Accepted {
+        message_count: if result == Submission::Forgotten { 0 } else { message_count },
+        conversation_id: id,
+        result,
+    })
 }
 
 /// Rates the task that holds a message, by default the last one stored, and gives that message's position.
@@ -94,8 +99,7 @@ pub async fn rate(
     if !(1..=10).contains(&rating) || message.is_some_and(|message| message as usize >= MAX_MESSAGES) {
         return Err(Error::invalid(format!("a rating is from 1 to 10, for a message below {MAX_MESSAGES}")));
     }
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Conversations).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Conversations).await?;
     let find = "SELECT id, message_count, changed_from IS NULL OR due_at <= now() FROM evolution_trajectories WHERE conversation_id = $1";
     let stored: Option<(TrajectoryId, i32, bool)> =
         sqlx::query_as(find).bind(conversation_id).fetch_optional(&mut *tx).await?;
@@ -120,15 +124,4 @@ pub async fn rate(
     }
     tx.commit().await?;
     Ok(position)
-}
-
-pub(super) async fn apply_ratings(tx: &mut UserTx, id: TrajectoryId, messages: &mut [Message]) -> Result<()> {
-    let find =
-        "SELECT position, rating FROM turn_ratings JOIN evolution_trajectories USING (conversation_id) WHERE id = $1";
-    for (position, rating) in sqlx::query_as::<_, (i32, i16)>(find).bind(id).fetch_all(&mut **tx).await? {
-        if let Some(message) = messages.get_mut(position as usize) {
-            message.rating = Some(rating as u8);
-        }
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{index, live, openings, text_bytes, work_on};
+use super::{index, openings, text_bytes, work_on};
 use crate::db::{UserTx, sql};
 use crate::domain::atom::{Reading, WENT_WELL};
 use crate::domain::conversation::Message;
@@ -19,6 +19,7 @@ use crate::domain::relevance::request_digest;
 use crate::domain::text::head;
 use crate::domain::text::words::terms;
 use crate::domain::{grounding, local};
+use crate::engine::analysts::OwnKey;
 use crate::engine::{Engine, Outcome, forget, skills, trajectories};
 use crate::models::analyst;
 
@@ -34,6 +35,8 @@ pub(super) struct Unread {
     seconds_to_wait: f64,
     pub read_from: i32,
     replace_from: i32,
+    /// By the position of the message.
+    ratings: Vec<(i32, i16)>,
     pub filter_reason: Option<String>,
     project: Option<String>,
 }
@@ -53,19 +56,23 @@ pub(super) async fn unread(tx: &mut UserTx, id: TrajectoryId) -> Result<Option<U
 
 pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Outcome> {
     let mut tx = engine.db.begin(user).await?;
-    let start = "UPDATE evolution_trajectories SET status = 'splitting' WHERE id = $1 AND changed_from IS NOT NULL";
-    sqlx::query(start).bind(id).execute(&mut *tx).await?;
+    sqlx::query(sql!("trajectories/start_reading")).bind(id).execute(&mut *tx).await?;
     let Some(work) = unread(&mut tx, id).await? else { return Ok(Outcome::Done) };
     if work.seconds_to_wait > 0.0 {
         return Ok(Outcome::Again(Duration::from_secs_f64(work.seconds_to_wait)));
     }
     let mut messages =
         if work.filter_reason.is_some() { Vec::new() } else { trajectories::messages(&mut tx, id).await? };
-    live::apply_ratings(&mut tx, id, &mut messages).await?;
+    for &(position, rating) in &work.ratings {
+        if let Some(message) = messages.get_mut(position as usize) {
+            message.rating = Some(rating as u8);
+        }
+    }
+    let own_key = engine.own_key(&mut tx).await?;
     tx.commit().await?;
 
     let exchanges = work_on(text_bytes(&messages), || exchanges(&messages, work.read_from as usize));
-    let readings = analyse(engine, user, &messages, &exchanges).await?;
+    let readings = analyse(engine, user, own_key, &messages, &exchanges).await?;
     let own = readings.into_iter().filter_map(|reading| {
         reading.settled(&messages).within(work.project.as_deref()).beyond(work.shared_messages as usize)
     });
@@ -83,10 +90,13 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
         .collect_vec();
 
     let mut tx = engine.change_library(user).await?;
-    let finish = "UPDATE evolution_trajectories SET changed_from = NULL, turns_read = user_turns \
-        WHERE id = $1 AND revision = $2 AND changed_from IS NOT NULL";
-    if sqlx::query(finish).bind(id).bind(work.revision).execute(&mut *tx).await?.rows_affected() == 1 {
+    let finish = sqlx::query_scalar(sql!("trajectories/finish_reading")).bind(id).bind(work.revision);
+    if let Some(has_uses) = finish.fetch_optional(&mut *tx).await? {
         replace_atoms(&mut tx, id, &work, &atoms).await?;
+        if has_uses {
+            skills::trials::score_uses(&mut tx, &[id]).await?;
+        }
+        index::queue(&mut tx).await?;
     } else if sqlx::query("SELECT FROM evolution_trajectories WHERE id = $1")
         .bind(id)
         .fetch_optional(&mut *tx)
@@ -100,9 +110,15 @@ pub async fn read(engine: &Engine, user: UserId, id: TrajectoryId) -> Result<Out
     Ok(Outcome::Done)
 }
 
-async fn analyse(engine: &Engine, user: UserId, messages: &[Message], exchanges: &[Exchange]) -> Result<Vec<Reading>> {
+async fn analyse(
+    engine: &Engine,
+    user: UserId,
+    own_key: Option<OwnKey>,
+    messages: &[Message],
+    exchanges: &[Exchange],
+) -> Result<Vec<Reading>> {
     let Some(first) = exchanges.first() else { return Ok(Vec::new()) };
-    if let Some(model) = engine.model_for(user).await? {
+    if let Some(model) = engine.model_with(user, own_key).await? {
         let claims = analyst::read::claims(&model.chat, &model.meter("read", None), messages, first.span.start).await?;
         return Ok(work_on(text_bytes(messages), || grounding::readings(messages, exchanges, claims)));
     }
@@ -144,6 +160,5 @@ async fn replace_atoms(tx: &mut UserTx, trajectory: TrajectoryId, work: &Unread,
             skills::evidence_changed(tx, skill).await?;
         }
     }
-    skills::trials::score_uses(tx, &[trajectory]).await?;
-    index::queue(tx).await
+    Ok(())
 }

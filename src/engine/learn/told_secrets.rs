@@ -12,7 +12,7 @@ use crate::domain::redact::Trace;
 use crate::domain::settings::Secret;
 use crate::domain::vault::Vault;
 use crate::engine::Engine;
-use crate::engine::access::random_bytes;
+use crate::engine::access::{new_secret, random_bytes};
 
 /// Each costs a pass over every further turn.
 const MOST_SECRETS: usize = 500;
@@ -56,7 +56,7 @@ pub(in crate::engine) async fn rotate(engine: &Engine, connection: &mut sqlx::Pg
 
 /// The operator's secrets, and after them one that the home makes for itself.
 fn vault(engine: &Engine) -> Result<Vault> {
-    let own = home_secret(&engine.home, &hex::encode(random_bytes::<32>()?)).on_disk("making the home's secret");
+    let own = home_secret(&engine.home, &new_secret()?).on_disk("making the home's secret");
     Vault::new(&Secret(match (&engine.settings.secret_key, own) {
         (Some(given), Ok(own)) => format!("{},{own}", given.0),
         (Some(given), Err(_)) => given.0.clone(),

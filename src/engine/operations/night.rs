@@ -23,7 +23,7 @@ use crate::engine::soul::automatic;
 use crate::engine::{Engine, Outcome};
 
 /// How long a job stays on record after it is done or cancelled.
-const JOB_DAYS: i32 = 7;
+pub(in crate::engine) const JOB_DAYS: i32 = 7;
 
 pub(in crate::engine) struct Timetable {
     pub schedule: Schedule,
@@ -141,12 +141,8 @@ pub async fn advance(engine: &Engine, night: i32) -> Result<Outcome> {
             return Ok(later);
         }
         Phase::Sweeping => {
-            let cleared: i64 = sqlx::query_scalar(sql!("night/clear")).bind(JOB_DAYS).fetch_one(&mut *tx).await?;
-            sqlx::query(sql!("night/finish")).bind(night).bind(cleared).execute(&mut *tx).await?;
-            tx.commit().await?;
-            let report = serde_json::json!(show(engine, night).await?.report);
-            tracing::info!(night, %report, "the night is finished");
-            return Ok(Outcome::Done);
+            drop(tx);
+            return finish(engine, night).await.map(|()| Outcome::Done);
         }
         Phase::Finished => return Ok(Outcome::Done),
     };
@@ -168,6 +164,19 @@ async fn open(engine: &Engine, tx: &mut PgConnection) -> Result<()> {
         enqueue(tx, UserJob { user, job: Job::Check { skill } }, Duration::ZERO).await?;
     }
     automatic::queue_where_due(tx).await
+}
+
+async fn finish(engine: &Engine, night: i32) -> Result<()> {
+    if let Err(error) = engine.db.shred().await {
+        tracing::error!(night, %error, "erased rows stay in the database's files until the next night");
+    }
+    let mut tx = engine.db.begin_for_all_users().await?;
+    let cleared: i64 = sqlx::query_scalar(sql!("night/clear")).bind(JOB_DAYS).fetch_one(&mut *tx).await?;
+    sqlx::query(sql!("night/finish")).bind(night).bind(cleared).execute(&mut *tx).await?;
+    tx.commit().await?;
+    let report = serde_json::json!(show(engine, night).await?.report);
+    tracing::info!(night, %report, "the night is finished");
+    Ok(())
 }
 
 pub async fn show(engine: &Engine, night: i32) -> Result<Night> {

@@ -1,6 +1,7 @@
 //! The scanner's findings that the user has accepted for a stored skill.
 
 use crate::db::UserTx;
+use crate::db::queue::Job;
 use crate::domain::error::Result;
 use crate::domain::gate::findings::Acceptance;
 use crate::domain::ids::SkillId;
@@ -16,5 +17,5 @@ pub(in crate::engine) async fn add(tx: &mut UserTx, skill: SkillId, acceptance: 
     let save = "INSERT INTO accepted_findings (skill_id, id, rule, file, reason) VALUES ($1, $2, $3, $4, $5) \
         ON CONFLICT (user_id, skill_id, id) DO UPDATE SET reason = $5";
     sqlx::query(save).bind(skill).bind(id).bind(rule).bind(file).bind(reason).execute(&mut **tx).await?;
-    Ok(())
+    tx.enqueue(Job::Project { skill }).await
 }

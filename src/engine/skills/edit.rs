@@ -9,15 +9,16 @@ use utoipa::ToSchema;
 
 use super::folder::check_files;
 use super::{Change, Skill, finish, projection, rules, versions};
-use crate::db::UserTx;
+use crate::db::{UserTx, sql};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::evolution::Evolution;
 use crate::domain::ids::UserId;
 use crate::domain::merge::{Merged, three_way};
+use crate::domain::patch::Body;
 use crate::domain::proposal::holds;
 use crate::domain::redact::redact;
 use crate::domain::skill::{EventKind, Rule, VersionSource};
-use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, portable};
 use crate::engine::Engine;
 
 pub const MAX_SKILL_BYTES: usize = 1 << 20;
@@ -40,7 +41,7 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: O
     }
     let before = versions::served(&mut tx, &skill).await?.unwrap_or_default();
     let mut files = before.clone();
-    files.insert(SKILL_FILE.into(), text.trim_start_matches('\u{feff}').replace('\0', ""));
+    files.insert(SKILL_FILE.into(), portable(&text.trim_start_matches('\u{feff}').replace('\0', ""))?);
     Evolution::keep_block_edits(before.get(SKILL_FILE).map_or("", String::as_str), &mut files)?;
     save(&mut tx, &skill, &files, "Edited by the user.").await?;
     finish(engine, tx, skill.id).await
@@ -56,7 +57,13 @@ pub struct TakenBack {
 }
 
 /// Makes the change from `base` to `edited` on main. Files that are in neither stay as they are.
-pub async fn take_back(engine: &Engine, user: UserId, name: &str, base: Files, mut edited: Files) -> Result<TakenBack> {
+pub async fn take_back(
+    engine: &Engine,
+    user: UserId,
+    name: &str,
+    mut base: Files,
+    mut edited: Files,
+) -> Result<TakenBack> {
     let written = base.get(SKILL_FILE).filter(|_| edited.contains_key(SKILL_FILE));
     let written = written.ok_or_else(|| Error::invalid("both the base and the edit need their SKILL.md"))?;
     check_files(&edited)?;
@@ -64,8 +71,10 @@ pub async fn take_back(engine: &Engine, user: UserId, name: &str, base: Files, m
     let mut tx = engine.change_library(user).await?;
     let skill = Skill::named(&mut tx, name).await?;
     skill.require_unfrozen().and(skill.require_text())?;
-    let Merged { files, conflicts } =
+    drop_forgotten(&mut tx, &skill, &mut base, &mut edited).await?;
+    let Merged { mut files, conflicts } =
         three_way(&base, &versions::served(&mut tx, &skill).await?.unwrap_or_default(), &edited)?;
+    files.insert(SKILL_FILE.into(), portable(&files[SKILL_FILE])?);
     let mut set_aside = None;
     if conflicts.is_empty() {
         save(&mut tx, &skill, &files, "Edited by the user in a synced folder.").await?;
@@ -87,6 +96,25 @@ pub async fn take_back(engine: &Engine, user: UserId, name: &str, base: Files, m
         };
     }
     Ok(TakenBack { version: finish(engine, tx, skill.id).await?.version, set_aside })
+}
+
+/// A folder still has the lines that were forgotten since it was written, and a conflict would store them again.
+async fn drop_forgotten(tx: &mut UserTx, skill: &Skill, base: &mut Files, edited: &mut Files) -> Result<()> {
+    let written = &base[SKILL_FILE];
+    let lines =
+        Body::new(written).items().map(str::to_owned).chain([SkillDocument::parse(written)?.description]).collect_vec();
+    let unknown = sqlx::query_scalar(sql!("forgetting/unknown_lines")).bind(skill.id).bind(lines);
+    let forgotten: Vec<String> = unknown.fetch_all(&mut **tx).await?;
+    for text in [base, edited].into_iter().filter_map(|files| files.get_mut(SKILL_FILE)) {
+        let mut body = Body::new(text);
+        forgotten.iter().for_each(|line| body.remove(line));
+        *text = body.text();
+        let document = SkillDocument::parse(text)?;
+        if forgotten.contains(&document.description) {
+            *text = SkillDocument { description: skill.description.clone(), ..document }.render();
+        }
+    }
+    Ok(())
 }
 
 /// Serves `files` as the user's own version, unless they are served already.
@@ -111,7 +139,7 @@ async fn check_edit(tx: &mut UserTx, skill: &Skill, files: &Files) -> Result<Fil
     }
     if SkillDocument::parse(&files[SKILL_FILE])?.name != skill.name {
         return Err(Error::invalid(format!(
-            "the text must open with frontmatter between --- lines, with `name: {}`",
+            "a skill cannot be renamed: the text must open with frontmatter between --- lines, with `name: {}`",
             skill.name
         )));
     }

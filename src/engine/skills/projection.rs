@@ -11,6 +11,7 @@ use tokio::task::block_in_place;
 use crate::db::{Lock, UserTx, sql};
 use crate::domain::canary::Canary;
 use crate::domain::error::Result;
+use crate::domain::gate::findings::Acceptance;
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::skill::VersionSource;
 use crate::domain::skill_document::Files;
@@ -49,6 +50,7 @@ pub(in crate::engine) struct Label {
     pub frozen: bool,
     pub merged: bool,
     pub deleted_at: Option<DateTime<Utc>>,
+    pub accepted: Vec<Acceptance>,
 }
 
 #[derive(Debug, Serialize, Deserialize, sqlx::FromRow)]
@@ -70,7 +72,7 @@ pub async fn history(engine: &Engine, user: UserId, skill: SkillId) -> Result<Ve
 }
 
 /// A change stands once the database has it, so its caller must not be told that it failed. Its job brings git along.
-pub(super) fn let_lag<T>(written: Result<T>) {
+pub(in crate::engine) fn let_lag<T>(written: Result<T>) {
     if let Err(error) = written {
         tracing::warn!(%error, "a repository is behind the database");
     }
@@ -79,8 +81,7 @@ pub(super) fn let_lag<T>(written: Result<T>) {
 /// Gives the versions, and how the disk took them.
 async fn write(engine: &Engine, user: UserId, skill: SkillId) -> Result<(Vec<Version>, Result<()>)> {
     // Reading under the lock keeps an older history from being written over a newer one.
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Repositories).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Repositories).await?;
     let find = sqlx::query_as(sql!("skills/label")).bind(skill);
     let Some((name, main, label)): Option<(String, Option<i32>, Json<Label>)> = find.fetch_optional(&mut *tx).await?
     else {
@@ -120,8 +121,7 @@ async fn write(engine: &Engine, user: UserId, skill: SkillId) -> Result<(Vec<Ver
 
 /// Gives the number of repositories.
 pub async fn project_all(engine: &Engine, user: UserId) -> Result<usize> {
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Repositories).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Repositories).await?;
     remove_strays(engine, &mut tx).await?;
     let skills: Vec<SkillId> =
         sqlx::query_scalar("SELECT DISTINCT skill_id FROM skill_versions").fetch_all(&mut *tx).await?;

@@ -101,20 +101,36 @@ pub(in crate::engine) async fn record(
     tx.enqueue(Job::Project { skill: skill.id }).await
 }
 
-/// Changes every version of a skill in place.
+/// Changes every version of a skill in place. If that changes main, it gets a new number too, or an edit that was begun
+/// on the old text would pass for one of the new.
 pub(in crate::engine) async fn rewrite(
     tx: &mut UserTx,
     skill: SkillId,
     change: impl Fn(&mut Files) -> Result<()>,
 ) -> Result<()> {
+    let live = Skill::load(tx, skill).await?;
+    let mut changed_main = None;
     let all = sqlx::query_as("SELECT version, files FROM skill_versions WHERE skill_id = $1");
     let all: Vec<(i32, Json<Files>)> = all.bind(skill).fetch_all(&mut **tx).await?;
     for (version, mut files) in all {
+        let before = files.0.clone();
         change(&mut files)?;
+        if files.0 == before {
+            continue;
+        }
+        if live.as_ref().is_some_and(|live| live.version == Some(version)) {
+            changed_main = Some(files.0.clone());
+        }
         let description = SkillDocument::parse(&files[SKILL_FILE])?.description;
         let store = "WITH stored AS (UPDATE skill_versions SET files = $3 WHERE skill_id = $1 AND version = $2) \
             UPDATE user_skills SET description = $4 WHERE id = $1 AND version = $2";
         sqlx::query(store).bind(skill).bind(version).bind(files).bind(description).execute(&mut **tx).await?;
+    }
+    if let Some((live, files)) = live.zip(changed_main) {
+        trials::cancel(tx, &live).await?;
+        let version = add(tx, &live, &files, VersionSource::Revised, "Forget a conversation").await?;
+        let serve = sqlx::query("UPDATE user_skills SET version = $2, updated_at = now() WHERE id = $1");
+        serve.bind(skill).bind(version).execute(&mut **tx).await?;
     }
     Ok(())
 }

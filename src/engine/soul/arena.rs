@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::state::{self, StoredFacet};
+use crate::domain::error::ErrorKind;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
 use crate::domain::redact::redact;
@@ -100,7 +101,10 @@ async fn replay(engine: &Engine, user: UserId, current: Option<&str>, proposal: 
         tally.count(match &model {
             Some(_) if candidate == current => Winner::Neither,
             Some(model) => {
-                let Ok(shown) = trajectories::show(engine, user, &facet.session_id).await else { continue };
+                let shown = match trajectories::show(engine, user, &facet.session_id).await {
+                    Err(error) if error.kind == ErrorKind::NotFound => continue,
+                    shown => shown?,
+                };
                 replay::compare(
                     &model.chat,
                     &model.meter("arena", None),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::observe::apply_new_facets;
+use super::recipes::current_recipes;
 use super::state::{self, Drift, Sitting, SoulQuote, StoredFacet, awaiting_approval, quotes};
 use super::versions::{self, ProfileData, Target};
 use super::{Status, projection};
@@ -16,6 +17,7 @@ use crate::domain::soul::matrix::{Dimension, Direction, rounded};
 use crate::domain::soul::profile::{asks_for, synthesise};
 use crate::domain::soul::recipe::Recipes;
 use crate::engine::Engine;
+use crate::engine::skills::projection::let_lag;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct SoulChange {
@@ -134,7 +136,7 @@ async fn plan_recipes(sitting: &mut Sitting<'_>) -> Result<(Recipes, Vec<SoulCha
         .filter(|stored| stored.memory_id > by_hand)
         .map(|stored| (stored.memory_id, &stored.facet))
         .collect_vec();
-    let (mut recipes, mut changes) = (versions::current_recipes(&mut sitting.tx).await?, Vec::new());
+    let (mut recipes, mut changes) = (current_recipes(&mut sitting.tx).await?, Vec::new());
     for recipe in recipes.values_mut() {
         for amended in recipe.evolve(&evidence, sitting.settings.evolve.recipe_observations) {
             let (task, count) = (json!(amended.task), amended.facets.len());
@@ -233,7 +235,8 @@ fn passed(sitting: &Sitting<'_>, status: Status, reason: &str) -> Passed {
 pub(super) async fn finish<T>(engine: &Engine, sitting: Sitting<'_>, result: T) -> Result<T> {
     let user = sitting.tx.user();
     sitting.commit().await?;
-    projection::project(engine, user).await.map(|()| result)
+    let_lag(projection::project(engine, user).await);
+    Ok(result)
 }
 
 pub(super) async fn remake_profile(sitting: &mut Sitting<'_>, trigger: &str, changes: &[SoulChange]) -> Result<String> {

@@ -6,6 +6,7 @@ pub mod evolve;
 pub(super) mod forgetting;
 pub mod observe;
 pub mod projection;
+pub mod recipes;
 pub(super) mod recover;
 pub mod state;
 pub mod versions;
@@ -21,6 +22,6 @@ pub enum Status {
     Blocked,
 }
 
-fn to_yaml(value: &impl Serialize) -> String {
+pub fn to_yaml(value: &impl Serialize) -> String {
     serde_yaml::to_string(value).expect("the soul's types serialise")
 }

@@ -18,8 +18,7 @@ pub fn profile_path(user: UserId) -> String {
 }
 
 pub async fn project(engine: &Engine, user: UserId) -> Result<()> {
-    let mut tx = engine.db.begin(user).await?;
-    tx.lock(Lock::Repositories).await?;
+    let mut tx = engine.db.begin_locked(user, Lock::Repositories).await?;
     let (mut history, mut files) = (History::default(), Files::new());
     for (version, stored) in (1..).zip(versions::history(&mut tx).await?) {
         files.extend(stored.files());

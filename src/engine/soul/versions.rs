@@ -8,20 +8,20 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 
 use super::evolve::{SoulChange, finish};
+use super::recipes::current_recipes;
 use super::state::{AGENT, Sitting};
 use super::{Status, to_yaml};
 use crate::db::UserTx;
+use crate::db::queue::Job;
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::UserId;
-use crate::domain::redact::redact;
 use crate::domain::skill_document::Files;
 use crate::domain::soul::matrix::{Dimension, Synthesised, Values};
 use crate::domain::soul::profile::{synthesise, with_commitments};
-use crate::domain::soul::recipe::{Recipe, Recipes, shipped};
+use crate::domain::soul::recipe::{Recipes, shipped};
 use crate::domain::yaml;
 use crate::engine::Engine;
 
-const MOST_RECIPES: usize = 100;
 /// The trigger of a snapshot that was made from git. In place of its changes it has only their summary.
 pub(super) const RECOVERED: &str = "recovered";
 
@@ -89,7 +89,7 @@ impl Stored {
         yaml::read(&self.snapshot_data).ok()
     }
 
-    fn recipes(&self) -> Option<Recipes> {
+    pub fn recipes(&self) -> Option<Recipes> {
         self.data::<Recipes>()
             .filter(|recipes| recipes.iter().all(|(name, recipe)| *name == recipe.name && recipe.check().is_ok()))
     }
@@ -138,16 +138,6 @@ pub(super) async fn history(tx: &mut UserTx) -> Result<Vec<Stored>> {
     Ok(sqlx::query_as(all).fetch_all(&mut **tx).await?)
 }
 
-/// A recipe is never deleted: one that the latest snapshot lacks is as an earlier one, or the seeds, have it.
-pub(super) async fn current_recipes(tx: &mut UserTx) -> Result<Recipes> {
-    let saved = history(tx)
-        .await?
-        .into_iter()
-        .filter(|stored| stored.target == Target::Recipe)
-        .filter_map(|stored| stored.recipes());
-    Ok(shipped().into_iter().chain(saved.flatten()).collect())
-}
-
 /// Gives the new tag.
 pub(super) async fn snapshot(
     sitting: &mut Sitting<'_>,
@@ -169,6 +159,7 @@ pub(super) async fn snapshot(
         .bind(&tag);
     let insert = insert.bind(target).bind(trigger).bind(Json(changes)).bind(to_yaml(data)).bind(to_yaml(&whole));
     insert.bind(rollback_from).bind(AGENT).execute(&mut *sitting.tx).await?;
+    sitting.tx.enqueue(Job::ProjectSoul).await?;
     Ok(tag)
 }
 
@@ -284,21 +275,4 @@ pub async fn roll_back(engine: &Engine, user: UserId, tag: &str) -> Result<Resto
         serve(&mut sitting, data, "rollback", &[], from).await?
     };
     finish(engine, sitting, Restored { status: Status::Ok, restored_from: stored.version_tag, version_tag }).await
-}
-
-pub async fn recipes(engine: &Engine, user: UserId) -> Result<Vec<Recipe>> {
-    Ok(current_recipes(&mut engine.db.begin(user).await?).await?.into_values().collect())
-}
-
-/// Adds a recipe of the user's own, or takes the place of the one with its name.
-pub async fn save_recipe(engine: &Engine, user: UserId, yaml: &str) -> Result<Recipe> {
-    let (recipe, mut sitting) = (Recipe::parse(&redact(yaml))?, Sitting::begin(engine, user).await?);
-    let mut recipes = current_recipes(&mut sitting.tx).await?;
-    if recipes.insert(recipe.name.clone(), recipe.clone()).as_ref() != Some(&recipe) {
-        if recipes.len() > MOST_RECIPES {
-            return Err(Error::too_large(format!("a user may have {MOST_RECIPES} recipes")));
-        }
-        snapshot(&mut sitting, Target::Recipe, "edit", &[], &recipes, None).await?;
-    }
-    finish(engine, sitting, recipe).await
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::escape::{escape, escape_with_ends};
 use super::{ASSISTANT, PROJECT, RATING, SYSTEM, TOOL_CALL, TOOL_OUTPUT, USER};
 use crate::domain::conversation::{Conversation, Role};
+use crate::domain::text::fence::fence_for;
 
 /// The conversation in xskill's form. Reading it back gives the same messages.
 pub fn to_markdown(conversation: &Conversation) -> String {
@@ -40,7 +41,6 @@ fn labelled(label: &str, value: &str) -> String {
 }
 
 fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
+    let fence = fence_for(text);
     format!("{fence}{language}\n{}\n{fence}", escape(text))
 }

@@ -1,6 +1,6 @@
 // Starts the cockpit: signs in with the link if there is one, and then shows the page that the address names.
 
-import { ApiError, get, send } from "./lib/api.js";
+import { ApiError, belongTo, get, send } from "./lib/api.js";
 import { loadLanguage } from "./lib/i18n.js";
 import { applyTheme } from "./lib/theme.js";
 import { showPage } from "./router.js";
@@ -34,6 +34,7 @@ async function start() {
     /** @type {{signed_in: {user: string, is_admin: boolean} | null, max_upload_bytes: number}} */
     const { signed_in, max_upload_bytes } = await get("/cockpit/session");
     if (!signed_in) return document.body.replaceChildren(signedOut(isSpent ? "spent" : "needed", start));
+    if (!belongTo(signed_in.user)) return location.replace(location.pathname);
     const session = { ...signed_in, max_upload_bytes };
     const { frame, main } = shell(session, start);
     document.body.replaceChildren(...frame);

@@ -1,15 +1,14 @@
 //! Gets vectors from an OpenAI-compatible service, and learns how much it takes at once.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{MAX_CHARACTERS, opening};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::pattern::pattern;
 use crate::domain::settings::EmbeddingSettings;
 use crate::models::meter::{Meter, Usage, estimate_tokens};
 use crate::models::service::{self, Credential, Reason, Rejection, Retries, Role, Service};
@@ -101,10 +100,8 @@ fn input(text: &str, characters: usize) -> String {
 
 /// The limit that the service named, or else half of what it refused.
 fn smaller_batch(rejection: &Rejection, refused: usize) -> usize {
-    static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:larger than|more than|at most|maximum)[a-z :]{0,24}([0-9]+)").expect("a valid pattern")
-    });
-    let named = LIMIT.captures(&rejection.words).and_then(|found| found[1].parse().ok());
+    let limit = pattern!(r"(?:larger than|more than|at most|maximum)[a-z :]{0,24}([0-9]+)");
+    let named = limit.captures(&rejection.words).and_then(|found| found[1].parse().ok());
     named.filter(|limit| (1..refused).contains(limit)).unwrap_or(refused / 2)
 }
 

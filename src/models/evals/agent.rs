@@ -1,6 +1,6 @@
 //! Puts a case to a real agent: a command that the operator names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -17,29 +17,38 @@ use crate::domain::origin::RUNNER_FOLDER;
 use crate::domain::redact::redact;
 use crate::domain::skill_document::SKILL_FILE;
 use crate::models::meter::estimate_tokens;
+use crate::models::private_scratch;
 
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const SKILLS_FOLDER: &str = "skills";
+const LOAD_SKILLS: [&str; 5] = ["claude", "codex", "cursor-agent", "gemini", "opencode"];
 
 /// It cannot be deserialised, so neither a skill's files nor a request can ever supply one.
 pub struct Agent {
     words: Vec<String>,
     /// Its path from here, as it runs in another folder.
-    program: std::path::PathBuf,
+    program: PathBuf,
     timeout: Duration,
     hidden_variables: Vec<String>,
+    /// Where agents find skills in whatever folder they run.
+    skills_roots: Vec<PathBuf>,
 }
 
 impl Agent {
     /// `command` is split as a shell would split it, but no shell runs it.
-    pub fn new(command: &str, timeout: Duration, hidden_variables: Vec<String>) -> Result<Self> {
+    pub fn new(
+        command: &str,
+        timeout: Duration,
+        hidden_variables: Vec<String>,
+        skills_roots: Vec<PathBuf>,
+    ) -> Result<Self> {
         let words = shlex::split(command).filter(|words| !words.is_empty());
         let words = words.ok_or_else(|| Error::usage("the runner's command is empty or has an open quote"))?;
         let program = match words[0].contains('/') {
             true => std::path::absolute(&words[0]).context("finding the runner")?,
             false => words[0].clone().into(),
         };
-        Ok(Self { words, program, timeout, hidden_variables })
+        Ok(Self { words, program, timeout, hidden_variables, skills_roots })
     }
 
     pub fn id(&self) -> RunnerId {
@@ -47,9 +56,22 @@ impl Agent {
         RunnerId::Command { program, digest: digest(&self.words) }
     }
 
+    /// An agent that has a skill installed would use it for the answers that are to be without it.
+    pub fn require_without(&self, skill: &str) -> Result<()> {
+        let loads_skills = LOAD_SKILLS.iter().any(|name| self.program.ends_with(name));
+        let mut folders = self.skills_roots.iter().map(|root| root.join(skill));
+        match folders.find(|folder| loads_skills && folder.join(SKILL_FILE).exists()) {
+            Some(folder) => Err(Error::invalid(format!(
+                "the runner would also use {} when it is to have no skill; move that away for the run",
+                folder.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Runs it in a new folder that holds the skill and the input files, with the prompt on standard input.
     pub async fn answer(&self, task: &Task<'_>) -> Result<Answer> {
-        let folder = tempfile::TempDir::with_prefix(RUNNER_FOLDER).context("making a folder for the runner")?;
+        let folder = private_scratch(RUNNER_FOLDER).tempdir().context("making a folder for the runner")?;
         let mut given = task.inputs.iter().map(|&(path, file)| (path.to_owned(), file)).collect_vec();
         let mut parts = vec![task.case.system_prompt.clone()];
         if let Some(skill) = task.skill {

@@ -6,6 +6,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::gate::bundle::{Bundle, File};
 use crate::domain::gate::suite::Case;
 use crate::domain::skill_document::SKILL_FILE;
+use crate::domain::text::fence::fence_for;
 use crate::models::chat::{Chat, Prompt};
 use crate::models::meter::{Meter, estimate_tokens};
 
@@ -58,9 +59,7 @@ pub async fn answer(chat: &Chat, meter: &dyn Meter, task: &Task<'_>, cut_at: Opt
     chat.say(&task.prompt(chat.context_tokens().await, cut_at)?, meter, cut_at.is_some()).await
 }
 
-/// The fence is longer than any in the text, so the text cannot close it.
 pub(super) fn enclosed(path: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence_for(text);
     format!("File {path:?}:\n{fence}\n{}\n{fence}", text.trim_end())
 }

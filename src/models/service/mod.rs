@@ -11,7 +11,7 @@ use serde_json::Value;
 pub use self::rejection::{Reason, Rejection};
 use super::meter::{Account, Meter, Usage};
 use crate::domain::error::{Context, Error, ErrorKind, Result, with_causes};
-use crate::domain::resubmission::fingerprint;
+use crate::domain::ids::fingerprint;
 use crate::domain::settings::{Limits, Secret};
 
 pub const RETRIES: usize = PAUSES.len();

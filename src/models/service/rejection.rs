@@ -2,15 +2,19 @@
 
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use reqwest::Response;
 use reqwest::header::RETRY_AFTER;
 use serde_json::Value;
 
 use super::{Role, Service};
 use crate::domain::error::{Error, ErrorKind};
+use crate::domain::text::head;
 
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// How many characters of a message are taken for the service's own.
+const OWN_WORDS: usize = 120;
 const OVERFLOW: &[&str] = &[
     "context_length",
     "context length",
@@ -35,8 +39,6 @@ const BAD_KEY: &[&str] = &["invalid_api_key", "api key not valid"];
 /// What a caller could change to be answered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
-    /// A text is longer than the model holds.
-    Overflow,
     /// The service objects to the request's shape or size.
     Request,
     Other,
@@ -61,6 +63,11 @@ impl Rejection {
         let details = body.get("error").unwrap_or(body);
         let words = details.to_string().to_lowercase();
         let says = |phrases| mentions(&words, phrases);
+        // The rest may echo a conversation, whose words must not pause the key for everyone.
+        let fields = ["code", "type", "message"].map(|field| details[field].as_str().unwrap_or_default());
+        let own_words =
+            fields.into_iter().chain(details.as_str()).map(|text| head(text, OWN_WORDS)).join(" ").to_lowercase();
+        let states = |phrases| mentions(&own_words, phrases);
         let status = match response.status().as_u16() {
             // Some gateways answer 200 and put the real status in the body.
             status @ 200..300 => details["code"].as_u64().unwrap_or(status.into()),
@@ -71,13 +78,14 @@ impl Rejection {
 
         use {ErrorKind::*, Reason::*};
         let (kind, reason, what, hint) = match status {
-            _ if status == 402 || (says(BILLING) && !throttled) => {
+            _ if status == 402 || (states(BILLING) && !throttled) => {
                 (Refused, Other, "reports that the account is out of credit", Some("Top the account up.".into()))
             }
-            _ if matches!(status, 401 | 403) || says(BAD_KEY) => {
+            403 if states(FILTER) => (Invalid, Other, "filtered the content", None),
+            _ if matches!(status, 401 | 403) || states(BAD_KEY) => {
                 (Refused, Other, "refused the key", Some(format!("Check {variables}_KEY and what it may use.")))
             }
-            _ if matches!(status, 404 | 405) || says(UNKNOWN_MODEL) => {
+            _ if matches!(status, 404 | 405) || states(UNKNOWN_MODEL) => {
                 (Refused, Other, "has no such model or address", check_url())
             }
             300..400 => (Refused, Other, "sent a redirect, which is never followed", check_url()),
@@ -87,7 +95,7 @@ impl Rejection {
             }
             408 | 409 => (Unavailable, Other, "is busy", None),
             429 => (Throttled, Other, "is asked too often", Some("Lower its limits in config.yaml.".into())),
-            _ if says(OVERFLOW) => (TooLarge, Overflow, "found the input too long for the model", None),
+            _ if says(OVERFLOW) => (TooLarge, Other, "found the input too long for the model", None),
             _ if says(FILTER) => (Invalid, Other, "filtered the content", None),
             400..500 => (Invalid, Request, "rejected the request", None),
             500..600 => (Unavailable, Other, "failed", None),

@@ -15,7 +15,7 @@ export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const MAX_UPLOAD_BYTES = 2 ** 20;
 export const scratch = mkdtempSync(join(tmpdir(), "cockpit-"));
 const home = join(scratch, "home");
-const binary = join(ROOT, "target/debug/skillmill");
+const binary = process.env.TEST_BINARY ?? join(ROOT, "target/debug/skillmill");
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^SKILLMILL_(?!.*_MIRROR$)/.test(name)));
 
 /** @param {string} user @param {string[]} command */

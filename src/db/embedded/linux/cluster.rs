@@ -39,6 +39,10 @@ const SETTINGS: &[&str] = &[
     "--max_connections=200",
     "--shared_buffers=128MB",
     "--max_wal_size=256MB",
+    // A log file that is reused would keep erased text. With no replicas, a table is written anew without the log.
+    "--wal_recycle=off",
+    "--wal_level=minimal",
+    "--max_wal_senders=0",
     "--jit=off",
     "--default_toast_compression=lz4",
     // Fewer helper processes to start and stop with every command.

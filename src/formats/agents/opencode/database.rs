@@ -87,9 +87,9 @@ fn read_sessions(connection: &mut SqliteConnection, report: &mut Report) -> Resu
 fn info(connection: &mut SqliteConnection, id: &str, has: impl Fn(&str) -> bool) -> Result<Value, String> {
     for (_, query) in INFO.into_iter().filter(|(table, _)| has(table)) {
         if let Some(row) = block_on(sqlx::query(query).bind(id).fetch_optional(&mut *connection)).map_err(unreadable)? {
-            let text = |column: &str| row.try_get::<Option<String>, _>(column).ok().flatten();
+            let text = |column: &str| row.try_get::<Option<String>, _>(column).ok().flatten().map(without_nul);
             return Ok(json!({
-                "id": id,
+                "id": without_nul(id.into()),
                 "parentID": text("parent_id"),
                 "directory": text("directory"),
                 "revert": text("revert").and_then(|revert| revert.parse::<Value>().ok()),
@@ -97,7 +97,7 @@ fn info(connection: &mut SqliteConnection, id: &str, has: impl Fn(&str) -> bool)
             }));
         }
     }
-    Ok(json!({"id": id}))
+    Ok(json!({"id": without_nul(id.into())}))
 }
 
 fn transcript(
@@ -141,6 +141,10 @@ fn objects(connection: &mut SqliteConnection, query: &'static str, id: &str) -> 
 
 fn strings(connection: &mut SqliteConnection, query: &'static str) -> Result<Vec<String>, String> {
     block_on(sqlx::query_scalar(query).fetch_all(connection)).map_err(unreadable)
+}
+
+fn without_nul(text: String) -> String {
+    text.replace('\0', "")
 }
 
 fn unreadable(error: sqlx::Error) -> String {

@@ -4,6 +4,17 @@ const ROOT = new URL("../..", import.meta.url).pathname.replace(/\/$/, "");
 /** No other site's page can send this header, so the server takes the cookie only together with it. */
 const PROOF = "X-Skillmill-Cockpit";
 
+/** The user whom this page shows. The server refuses its requests once the cookie is another's. */
+export let shownUser = "";
+
+/** Says whether the page has shown nobody else. @param {string} user */
+export function belongTo(user) {
+  shownUser ||= user;
+  return shownUser === user;
+}
+
+const proof = () => `user=${encodeURIComponent(shownUser)}`;
+
 export class ApiError extends Error {
   /** @param {number} status Zero if no answer came. @param {string} [body] */
   constructor(status, body = "") {
@@ -31,7 +42,7 @@ export function withQuery(path, parameters) {
 
 /** @param {string} method @param {string} path @param {unknown} [body] */
 export async function request(method, path, body) {
-  const headers = { [PROOF]: "1", "Content-Type": "application/json" };
+  const headers = { [PROOF]: proof(), "Content-Type": "application/json" };
   const response = await fetch(ROOT + path, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw new ApiError(0);
   });
@@ -64,7 +75,7 @@ export function sendFile(file, onProgress) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open("POST", ROOT + withQuery("/uploads", { name: file.name }));
-    call.setRequestHeader(PROOF, "1");
+    call.setRequestHeader(PROOF, proof());
     call.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 0);
     call.onloadend = () =>
       call.status === 202 ? resolve(JSON.parse(call.response)) : reject(new ApiError(call.status, call.response));
