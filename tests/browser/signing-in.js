@@ -31,24 +31,27 @@ export function signingIn() {
     await tab.getByRole("heading", { name: "Sign in with a link" }).waitFor();
   });
 
-  browserTest("a tab never acts for a user who has signed in from another, and keeps its draft", async (tab, expected) => {
-    const name = await deploy("first", [0, 1]);
-    await deploy("second", [0, 1]);
-    await signIn(tab, "first");
-    await visit(tab, `skill/${name}/editor`);
-    await tab.getByRole("textbox").fill(`${await tab.getByRole("textbox").inputValue()}\nThe first one's note.\n`);
-    await signIn(await tab.context().newPage(), "second");
-    expected.push("401");
-    tab.on("dialog", (dialog) => void dialog.accept());
-    await tab.getByRole("button", { name: "Save" }).click();
-    await tab.getByText("Signed in as second").waitFor();
-    assert.equal((await api("second", "GET", `/skills/${name}`)).version, 1);
+  browserTest(
+    "a tab never acts for a user who has signed in from another, and keeps its draft",
+    async (tab, expected) => {
+      const name = await deploy("first", [0, 1]);
+      await deploy("second", [0, 1]);
+      await signIn(tab, "first");
+      await visit(tab, `skill/${name}/editor`);
+      await tab.getByRole("textbox").fill(`${await tab.getByRole("textbox").inputValue()}\nThe first one's note.\n`);
+      await signIn(await tab.context().newPage(), "second");
+      expected.push("401");
+      tab.on("dialog", (dialog) => void dialog.accept());
+      await tab.getByRole("button", { name: "Save" }).click();
+      await tab.getByText("Signed in as second").waitFor();
+      assert.equal((await api("second", "GET", `/skills/${name}`)).version, 1);
 
-    await signIn(tab, "first");
-    await tab.getByText("Signed in as first").waitFor();
-    await visit(tab, `skill/${name}/editor`);
-    assert.match(await tab.getByRole("textbox").inputValue(), /The first one's note/);
-  });
+      await signIn(tab, "first");
+      await tab.getByText("Signed in as first").waitFor();
+      await visit(tab, `skill/${name}/editor`);
+      assert.match(await tab.getByRole("textbox").inputValue(), /The first one's note/);
+    },
+  );
 
   browserTest("language and theme switch, and are remembered", async (tab) => {
     await signIn(tab, "visitor");

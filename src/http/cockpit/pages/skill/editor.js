@@ -29,6 +29,7 @@ export async function editor({ name, files, version, state }, refresh) {
   /** @type {Api["Edit"] | null} */
   const draft = JSON.parse(sessionStorage.getItem(draftKey(name)) ?? "null");
   const { text, base_version } = draft ?? { text: files["SKILL.md"], base_version: version };
+  /** @type {() => void} */
   const oninput = () => keep(name, area.value === files["SKILL.md"] ? undefined : { text: area.value, base_version });
   const area = h("textarea", { "aria-label": "SKILL.md", spellcheck: "false", rows: 24, oninput }, text);
   const problem = h("div", { role: "alert" });
