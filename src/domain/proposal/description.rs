@@ -4,6 +4,7 @@
 use itertools::Itertools;
 
 use super::Naming;
+use crate::domain::pattern::pattern;
 use crate::domain::text::Tongue;
 
 /// What comes before the first example, and between two.
@@ -33,11 +34,33 @@ pub(super) fn without(description: &str, part: &str, name: &str) -> String {
     }
 }
 
+/// The part without the commands that it lists and that `is_gone`. `None` if it lists no such command.
+pub(super) fn without_commands(part: &str, is_gone: impl Fn(&str) -> bool) -> Option<String> {
+    let list = pattern!("(, with |，用到 )(`[^`]+`(?:(?:, |、)`[^`]+`)*)").captures(part)?;
+    let listed = pattern!("`[^`]+`").find_iter(&list[2]).map(|command| command.as_str());
+    let (gone, kept): (Vec<_>, Vec<_>) = listed.partition(|command| is_gone(command.trim_matches('`')));
+    let lead = if kept.is_empty() { "" } else { &list[1] };
+    let kept = kept.join(if list[1].is_ascii() { ", " } else { "、" });
+    (!gone.is_empty()).then(|| part.replacen(&list[0], &format!("{lead}{kept}"), 1))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::domain::proposal::NewRule;
     use crate::domain::skill::RuleKind;
+
+    #[test]
+    fn a_listed_command_goes_with_its_joint() {
+        let part = "Ship it, with `pack`, `sign`, `upload`.";
+        assert_eq!(without_commands(part, |name| name == "pack").unwrap(), "Ship it, with `sign`, `upload`.");
+        assert_eq!(without_commands(part, |_| true).unwrap(), "Ship it.");
+        assert_eq!(without_commands(part, |_| false), None);
+        assert_eq!(
+            without_commands("发布，用到 `a`、`b`、`c`。", |name| name == "b").unwrap(),
+            "发布，用到 `a`、`c`。"
+        );
+    }
 
     #[test]
     fn the_parts_go_one_by_one_in_any_order() {

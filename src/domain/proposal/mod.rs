@@ -6,7 +6,7 @@ mod description;
 mod retraction;
 
 pub use adoption::adopt_own_text;
-pub use retraction::{holds, retract, with_preferences};
+pub use retraction::{follow_removals, holds, retract, with_preferences};
 
 use super::error::Result;
 use super::gate::findings::{Acceptance, obstacles};

@@ -1,11 +1,13 @@
 //! Finds a rule in a version's files, takes it out, and keeps the stated preferences up to date.
 
-use super::{description, set_body};
+use super::{NewRule, description, set_body};
 use crate::domain::error::Result;
 use crate::domain::evolution::{Evolution, Lessons};
 use crate::domain::patch::Body;
+use crate::domain::pattern::pattern;
 use crate::domain::skill::{Rule, RuleKind};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+use crate::domain::text::shell;
 
 pub fn holds(files: &Files, rule: &Rule) -> bool {
     match rule.kind {
@@ -45,6 +47,27 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Takes the commands of the steps that the user removed out of the learned description, and gives its new rule.
+pub fn follow_removals(files: &mut Files, known: &[Rule]) -> Result<Option<NewRule>> {
+    let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
+    let runs = |text: &str, action: &str| {
+        let mut commands = pattern!("`([^`]+)`").captures_iter(text).flat_map(|code| shell::commands(&code[1]));
+        commands.any(|command| shell::action(&command) == action)
+    };
+    let is_gone = |action: &str| {
+        known.iter().any(|rule| rule.removed && rule.kind == RuleKind::Step && runs(&rule.text, action))
+            && !runs(&document.body, action)
+    };
+    let mut parts = known.iter().filter(|rule| rule.kind == RuleKind::Description && holds(files, rule));
+    let Some((old, text)) = parts.find_map(|part| Some((part, description::without_commands(&part.text, is_gone)?)))
+    else {
+        return Ok(None);
+    };
+    document.description = document.description.replacen(&old.text, &text, 1);
+    files.insert(SKILL_FILE.into(), document.render());
+    Ok(Some(NewRule::new(old.kind, &text, old.evidence.clone())))
 }
 
 /// Takes `dropped` out of `evolution.json`, puts `stated` in, and stitches the result into `SKILL.md`.

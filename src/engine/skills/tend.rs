@@ -10,7 +10,7 @@ use crate::domain::atom::{Lesson, Terms};
 use crate::domain::error::Result;
 use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
 use crate::domain::preference::in_force;
-use crate::domain::proposal::{NewRule, holds, retract, with_preferences};
+use crate::domain::proposal::{NewRule, follow_removals, holds, retract, with_preferences};
 use crate::domain::relevance::{Example, Target};
 use crate::domain::skill::{EventKind, Evidence, RuleKind, SkillState, VersionSource};
 use crate::domain::skill_document::Files;
@@ -34,17 +34,18 @@ pub async fn tend(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome>
 async fn revise(tx: &mut UserTx, skill: &Skill) -> Result<()> {
     let Some(before) = versions::served(tx, skill).await? else { return Ok(()) };
     let mut files = before.clone();
-    let unfounded = rules::of_skill(tx, skill.id)
-        .await?
-        .into_iter()
-        .filter(|rule| rule.evidence.is_empty() && rule.kind != RuleKind::Preference);
+    let known = rules::of_skill(tx, skill.id).await?;
+    let unfounded = known.iter().filter(|rule| rule.evidence.is_empty() && rule.kind != RuleKind::Preference);
     for rule in unfounded.filter(|rule| holds(&before, rule)) {
-        retract(&mut files, &rule)?;
+        retract(&mut files, rule)?;
     }
     if files != before {
         versions::withdraw(tx, skill, skill.version).await?;
     }
     let note = if files == before { "Apply what the user stated." } else { "Drop lines whose evidence was withdrawn." };
+    if let Some(description) = follow_removals(&mut files, &known)? {
+        rules::save(tx, skill.id, &[description]).await?;
+    }
     apply_preferences(tx, skill.id, &mut files).await?;
     if files != before {
         versions::publish(tx, skill, &files, VersionSource::Revised, EventKind::Updated, note).await?;
