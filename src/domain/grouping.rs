@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::atom::Terms;
 use super::clustering::{Cluster, agglomerate};
-use super::routine::{Kinship, Routine};
+use super::routine::{Kinship, Routine, is_deed};
 use super::vector::{add, dot};
 
 /// The part of similarity that comes from embeddings. The rest comes from words.
@@ -20,10 +20,15 @@ const NO_SHARED_WORD: f32 = 0.06;
 const UNRELATED: f32 = 0.2;
 /// How much of the user's average similarity is discounted as telling nothing.
 const BACKGROUND_SHARE: f32 = 0.6;
+/// How far the atoms that share an ordinary word agree in meaning, from 0 (by chance) to 1.
+const USUAL_AGREEMENT: f32 = 0.2;
 /// The likeness at which groups join, at which skills with text of their own merge, and below which a skill splits.
-const JOIN: f32 = 0.62;
-const MERGE: f32 = 0.64;
-const SPLIT: f32 = 0.52;
+const JOIN: f32 = 0.58;
+const MERGE: f32 = 0.6;
+const SPLIT: f32 = 0.48;
+/// A few atoms beside a group this many times their number are more likely its fringe than a kind, so they join sooner.
+const FRINGE_RATIO: f32 = 12.0;
+const FRINGE_BONUS: f32 = 0.1;
 /// Requests this alike are one task, however uniform each wording is and however differently the tasks went.
 const SAME_REQUEST: f32 = 0.72;
 const SAME_REQUEST_LINK: f32 = 0.3;
@@ -82,7 +87,7 @@ pub enum Standing {
     Fixed,
 }
 
-/// What is usual for one user: how rare each word is, and how alike any two atoms are.
+/// What is usual for one user: how much each word tells, and how alike any two atoms are.
 pub struct Background {
     weights: HashMap<String, (usize, f32)>,
     discount: f32,
@@ -90,15 +95,19 @@ pub struct Background {
 
 impl Background {
     pub fn of(sample: &[Point<'_>]) -> Self {
-        let mut counts: BTreeMap<&String, f32> = BTreeMap::new();
-        for term in sample.iter().flat_map(|point| point.terms.keys()) {
-            *counts.entry(term).or_default() += 1.0;
+        let mut users: BTreeMap<&String, Vec<usize>> = BTreeMap::new();
+        for (index, point) in sample.iter().enumerate() {
+            point.terms.keys().for_each(|term| users.entry(term).or_default().push(index));
         }
         let size = sample.len() as f32;
-        // Common words say little, and so do the rarest, which are mostly one-off values.
+        let spread = Spread::of(sample);
+        // Common words say little. So do the rarest, which are mostly one-off values, and those that fit any subject.
         let weight = |count: f32| ((size + 10.0) / count).ln() * count / (count + (size / 100.0).max(1.0));
-        let shared = counts.into_iter().filter(|(_, count)| *count > 1.0).enumerate();
-        let weights = shared.map(|(index, (term, count))| (term.clone(), (index, weight(count)))).collect();
+        let weigh = |(index, (term, users)): (usize, (&String, Vec<usize>))| {
+            let focus = if is_deed(term) { 1.0 } else { spread.focus(&users) };
+            (term.clone(), (index, weight(users.len() as f32) * focus))
+        };
+        let weights = users.into_iter().filter(|(_, users)| users.len() > 1).enumerate().map(weigh).collect();
         let mut background = Self { weights, discount: 0.0 };
         // A handful of atoms says little about what is usual, so the average starts from zero.
         background.discount = BACKGROUND_SHARE * background.profile(sample).within / (size * (size - 1.0) / 2.0 + 25.0);
@@ -138,7 +147,9 @@ impl Background {
         let guess = link + (pooled - link) / 2.0;
         let cohesion = |group: &Cluster| (group.within + 3.0 * guess) / (pairs(group) + 3.0);
         let above_background = |similarity: f32| (similarity - self.discount).max(1e-3);
+        let is_fringe = left.size.min(right.size) * FRINGE_RATIO <= left.size.max(right.size);
         (link - self.discount) / (above_background(cohesion(left)) * above_background(cohesion(right))).sqrt()
+            + if is_fringe { FRINGE_BONUS } else { 0.0 }
     }
 
     /// Sorts groups into kinds of task, and gives the indexes in each kind.
@@ -219,6 +230,40 @@ impl Background {
     }
 }
 
+/// Where the meanings of some atoms lie from their mean.
+struct Spread {
+    /// Each with its square.
+    offsets: Vec<(Vec<f32>, f32)>,
+    variance: f32,
+}
+
+impl Spread {
+    fn of(sample: &[Point<'_>]) -> Self {
+        let (size, mut mean) = (sample.len() as f32, Vec::new());
+        sample.iter().for_each(|point| add(&mut mean, point.embedding, 1.0 / size));
+        let offset = |point: &Point<'_>| {
+            let mut offset = point.embedding.to_vec();
+            add(&mut offset, &mean, -1.0);
+            let square = dot(&offset, &offset);
+            (offset, square)
+        };
+        let offsets = sample.iter().map(offset).collect_vec();
+        Self { variance: offsets.iter().map(|(_, square)| square / size).sum::<f32>().max(1e-6), offsets }
+    }
+
+    /// What a word is worth for keeping to one subject, from how alike the atoms that use it are. An ordinary one has 1.
+    fn focus(&self, users: &[usize]) -> f32 {
+        let (count, mut sum, mut squares) = (users.len() as f32, Vec::new(), 0.0);
+        for (offset, square) in users.iter().map(|&user| &self.offsets[user]) {
+            add(&mut sum, offset, 1.0);
+            squares += square;
+        }
+        let agreement = (dot(&sum, &sum) - squares).max(0.0) / (count * (count - 1.0) * self.variance);
+        // A few uses show little, so the estimate starts from the ordinary.
+        ((count * agreement / USUAL_AGREEMENT + 3.0) / (count + 3.0)).min(1.5).sqrt()
+    }
+}
+
 fn mix(meaning: f32, words: f32) -> f32 {
     MEANING_SHARE * meaning + (1.0 - MEANING_SHARE) * words
 }
@@ -264,6 +309,14 @@ mod tests {
         };
         assert_eq!(kinds(Standing::Drafted), [vec![0, 1], vec![2, 3]]);
         assert_eq!(kinds(Standing::Fixed), [vec![0], vec![1], vec![2, 3]]);
+    }
+
+    #[test]
+    fn of_two_words_that_are_as_rare_the_one_that_keeps_to_a_subject_weighs_more() {
+        let mut atoms = two_subjects();
+        atoms.iter_mut().step_by(2).for_each(|(_, terms)| terms.extend([("confirm".into(), 1.0)]));
+        let weights = Background::of(&points(&atoms)).weights;
+        assert!(weights["subject0"].1 > 2.0 * weights["confirm"].1, "{weights:?}");
     }
 
     #[test]

@@ -33,6 +33,10 @@ pub fn file_deed(path: &str) -> String {
     format!("{MARK}/{}", path.rsplit(['/', '\\']).next().unwrap_or(path))
 }
 
+pub fn is_deed(term: &str) -> bool {
+    term.starts_with(MARK)
+}
+
 pub fn is_command(deed: &str) -> bool {
     deed.strip_prefix(MARK).is_some_and(|name| !name.starts_with('/'))
 }
@@ -68,7 +72,7 @@ impl Routine {
     /// One task. `weight` says how much a deed tells, and is `None` for one that the user has done only once.
     pub fn of<'a>(terms: impl Iterator<Item = &'a String>, weight: impl Fn(&str) -> Option<f32>) -> Self {
         let mut routine = Self { tasks: 1.0, ..Self::default() };
-        let deeds: Vec<&String> = terms.filter(|term| term.starts_with(MARK)).collect();
+        let deeds: Vec<&String> = terms.filter(|term| is_deed(term)).collect();
         for &name in &deeds {
             routine.busy = 1.0;
             // A new command may be the first sight of a chore. A new file is what any task changes, even if it is run.
