@@ -5,11 +5,11 @@
 cues:
   # The user asks for something.
   request: >-
-    \b(i\s(also\s)?(need|want|wanna|would\s(also\s)?like)|i'd\s(also\s)?like|i('ll|\swill)\sneed|help\sme|(can|could|would|will)\syou|look(ing)?\sfor|(find|get|show)\sme|tell\sme\s(the|what|when|where|if)|are\syou\sable|and\sneed|please|how\sdo\si|let's|time\sto)\b
+    \b(i\s(also\s)?(need|want|wanna|would\s(also\s)?(like|love))|i'd\s(also\s)?(like|love)|and\swould\slike|i('ll|\swill)\sneed|help\sme|(can|could|would|will)\syou|look(ing)?\s(for|up|to)|seeking|(find|get|show)\sme|tell\sme\s(the|what|when|where|if)|are\syou\sable|and\sneed|please|how\sdo\si|let's|time\sto)\b
     |帮|给我|为我|我[们还也]?(想|要|打算)|请|麻烦|怎么
   # The user marks a change of subject.
   new_subject: >-
-    \b(unrelated|separately|by\sthe\sway|btw|another\sthing|different\s(topic|question|thing)|next\s(task|thing|up)|one\smore\sthing)\b
+    \b(unrelated|separately|by\sthe\sway|btw|another\sthing|different\s(topic|question|thing)|next\s(task|thing|up)|one\smore\sthing|(back|return)\sto\s\w+ing)\b
     |另外|顺便|换个|还有个|还有一件|接下来
   # The user points back at something already on the table.
   reference: \b(it|its|they|their|them|that|those|this\sone|instead)\b|它|(^|[^其])他|这家|该|这个|那里|那家
@@ -50,6 +50,8 @@ cues:
     |(no|nope|wait|stop|nice|cool|well|sure|right|great|good|sorry|fantastic|excellent|perfect|certainly|unrelated)[,.!:;]\s*
     |my\sname\sis\s[^\s,.]+(\s(?-i:[A-Z])\w+)?[,.]?\s(and\s)?
     |(不对|不行|不是|等等|好的|好|嗯|你好|您好|另外|对了|收到|谢谢)[，。！：、\s]+)+
+  # The user gives thanks or takes leave.
+  farewell: \b(thanks?|(good\s?)?bye|good\s?night|(see|catch)\s(you|ya)|talk\s(to\syou\s)?(later|soon|tomorrow))\b|谢谢|再见|拜拜|晚安|(明天|回头|下次|下周)(见|聊)
   # The assistant asks what the user came for.
   invitation: \b(how\s(can|may)\si\s(help|assist|be\sof)|what\scan\si\s(do|help))|有什么(可以|能|需要)帮
   # The assistant closes a task, or is only being polite.

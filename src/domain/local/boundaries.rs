@@ -154,8 +154,9 @@ fn turns<'a>(exchanges: &'a [Exchange], meanings: &Meanings) -> Vec<Turn<'a>> {
 fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
     let Turn { exchange, new_terms, small_talk, .. } = &turns[index];
     let marks_new_subject = cues().new_subject.marks(&exchange.own);
+    let is_stray_word = exchange.ending.is_empty() && !exchange.uses_tools && exchange.asked_terms.len() < 2;
     // Praise, blame and corrections belong to the task that they are about.
-    if *small_talk || is_feedback(&exchange.own) && !marks_new_subject {
+    if *small_talk || is_stray_word || is_feedback(&exchange.own) && !marks_new_subject {
         return f32::NEG_INFINITY;
     }
     let fading = [1.0, 0.6, 0.36];
@@ -168,6 +169,7 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
     let is_last = index + 1 == turns.len();
     let is_request = cues().request.marks(&exchange.own) || is_order(cues().preamble.strip(&exchange.own));
     let previous = turns[index - 1].exchange;
+    let is_unprompted = is_request && !previous.awaits_answer() && !cues().go_ahead.marks(&exchange.own);
     // In work with tools, a task is often a single exchange.
     let is_fresh_order = is_request
         && previous.uses_tools
@@ -181,6 +183,7 @@ fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
         (3.0, new_terms.len() as f32 / (exchange.asked_terms.len() + 1) as f32),
         (0.7, new_terms.iter().filter(is_taken_up).count().min(2) as f32 / 2.0),
         (0.6, is_request.into()),
+        (1.0, is_unprompted.into()),
         (1.5, marks_new_subject.into()),
         (-2.0, previous.awaits_answer().into()),
         (2.0, is_fresh_order.into()),

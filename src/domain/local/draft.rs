@@ -9,13 +9,13 @@ use super::naming::{Topic, Vocabulary};
 use super::ordering::{Recurring, Sighting, Step, in_usual_order, sightings};
 use super::remarks::{by_typicality, distinct, near_copies, paraphrases, wording};
 use super::tool_steps::tool_steps;
-use crate::domain::atom::{Atom, LessonKind};
+use crate::domain::atom::{Atom, LessonKind, Subject};
 use crate::domain::pattern::pattern;
 use crate::domain::proposal::{Edit, NewRule, Proposal};
 use crate::domain::skill::{Rule, RuleKind};
 use crate::domain::text::language::{cues, is_order};
 use crate::domain::text::words::{overlap, terms};
-use crate::domain::text::{Tongue, shell};
+use crate::domain::text::{Tongue, shell, uncapitalised};
 use crate::domain::vector::Meanings;
 
 /// Enough atoms to see what is usual. More would only cost embeddings.
@@ -152,9 +152,11 @@ fn triggers(requests: &[Sighting<'_>], topic: &Topic, is_chore: bool, tongue: To
     for typical in typical {
         let own = terms(typical.text);
         let is_new = chosen.iter().all(|other| overlap(&own, &terms(other)) < 0.6);
+        // With many blanks it reads as a form, and no longer as a request.
+        let is_readable = typical.text.matches('<').count() <= 2;
         if chosen.len() < MOST_TRIGGERS
             && is_new
-            && (chosen.is_empty() || (is_chore || topic.words_in(typical.text) > 0) && own.len() > 1)
+            && (chosen.is_empty() || is_readable && (is_chore || topic.words_in(typical.text) > 0) && own.len() > 1)
         {
             chosen.push(typical.text);
         }
@@ -178,7 +180,10 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     for seen in recurring(LessonKind::Step, needed) {
         steps.push(Step { text: format!("{}{}", wording(&seen).text, tongue.pick(".", "。")), seen });
     }
-    for seen in distinct(recurring(LessonKind::Question, needed.min(3)), 0.8) {
+    // Users mostly give unasked what is needed, so a question is rarer than other steps. Its words vouch for it.
+    let is_habit =
+        |seen: &Recurring| seen.conversations() >= needed.min(3) || sample.len() <= 20 && wording(seen).shared == 1.0;
+    for seen in distinct(recurring(LessonKind::Question, 2).filter(is_habit), 0.8) {
         let said = quoted(wording(&seen).text, tongue);
         steps.push(Step { text: tongue.pick(format!("Ask: {said}"), format!("询问：{said}")), seen });
     }
@@ -196,6 +201,8 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
             seen,
         });
     }
+    let reports = steps.iter().filter_map(|call| report(call, &steps, 3.max(sample.len() / 2), tongue)).collect_vec();
+    steps.extend(reports);
     steps.extend(layout(&material.remarks(LessonKind::Heading), needed.max(sample.len() * 2 / 5), tongue));
     steps.sort_by_key(|step| std::cmp::Reverse(step.seen.0.len()));
     steps.truncate(MOST_STEPS);
@@ -210,9 +217,29 @@ fn steps(material: &Material<'_>, meanings: &Meanings, tongue: Tongue) -> Vec<Ne
     in_usual_order(steps).into_iter().map(rule).collect()
 }
 
-fn uncapitalised(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().map(|first| first.to_lowercase().chain(characters).collect()).unwrap_or_default()
+/// What a tool finds is worded anew each time, so the step of passing it on is known by its place: right after the call.
+fn report<'a>(call: &Step<'a>, steps: &[Step<'a>], needed: usize, tongue: Tongue) -> Option<Step<'a>> {
+    let next = |call: &Sighting<'a>| {
+        let lesson = call.atom.lessons.get(call.order + 1).filter(|next| next.kind == LessonKind::Statement)?;
+        matches!(call.lesson.subject, Some(Subject::Arguments(_))).then_some(Sighting {
+            lesson,
+            order: call.order + 1,
+            ..*call
+        })
+    };
+    let seen = Recurring::new(call.seen.0.iter().filter_map(next));
+    let told = steps.iter().flat_map(|step| seen.beside(&step.seen)).filter(|(own, other)| own.order == other.order);
+    if seen.0.len() < needed || told.count() * 3 > seen.0.len() {
+        return None;
+    }
+    let lead = tongue.pick("Report the result", "汇报结果");
+    // A wording with no placeholder, or with words of its own, would give away one task's result.
+    let example = Some(wording(&seen)).filter(|said| said.shared >= 0.8 && said.text.contains('<'));
+    let text = match example.map(|said| quoted(said.text, tongue)) {
+        Some(said) => format!("{lead}{}{said}", tongue.pick(", as in: ", "，例如：")),
+        None => format!("{lead}{}", tongue.pick(".", "。")),
+    };
+    Some(Step { text, seen })
 }
 
 /// The headings that the result usually has.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::calls::deeds;
 use crate::domain::conversation::{Message, Role};
-use crate::domain::text::language::{LANGUAGE, cues};
+use crate::domain::text::language::{LANGUAGE, cues, is_order};
 use crate::domain::text::own_words::{split_spoken, without_injected};
 use crate::domain::text::words::{identifier_terms, terms};
 use crate::domain::text::{head, one_line, sentences, tail};
@@ -90,10 +90,21 @@ impl Exchange {
         blend(self.replies.iter().map(|reply| (meanings.of(reply), 1.0)))
     }
 
-    /// Whether it is a greeting, thanks or chatter.
+    /// Whether it is a greeting, thanks, a farewell or chatter.
     pub fn is_small_talk(&self, meanings: &Meanings) -> bool {
         let is_like = |example: &String| meanings.similarity(example, &self.asked) > SMALL_TALK_SIMILARITY;
-        self.is_greeting() || !self.uses_tools && LANGUAGE.examples.small_talk.iter().any(is_like)
+        self.is_greeting()
+            || !self.uses_tools && (self.is_farewell() || LANGUAGE.examples.small_talk.iter().any(is_like))
+    }
+
+    /// Whether the user only gives thanks or takes leave, and the assistant only returns it.
+    fn is_farewell(&self) -> bool {
+        let asks = |said: &str| {
+            let rest = cues().farewell.strip(cues().preamble.strip(said));
+            cues().request.marks(said) || is_order(rest) || said.ends_with(['?', '？'])
+        };
+        let is_returned = sentences(&self.ending).take(2).all(|said| is_pleasantry(said) || terms(said).len() < 3);
+        cues().farewell.marks(&self.asked) && is_returned && !self.awaits_answer() && !sentences(&self.asked).any(asks)
     }
 
     /// Whether the user has yet to say what they came for.

@@ -18,7 +18,7 @@ use crate::domain::text::language::{cues, is_order, plain_verb};
 use crate::domain::text::one_off::OneOffs;
 use crate::domain::text::own_words::without_injected;
 use crate::domain::text::words::terms;
-use crate::domain::text::{Tongue, brief, capitalised, head, one_line, prose_lines, sentences, shell};
+use crate::domain::text::{Tongue, brief, capitalised, head, one_line, prose_lines, sentences, shell, uncapitalised};
 
 /// A long run of an agent repeats itself, so its distinct actions fit in this many.
 const MOST_LESSONS: usize = 120;
@@ -72,7 +72,7 @@ impl Observer<'_> {
     pub fn request(&self, opening: &Exchange) -> Option<Lesson> {
         let sentence = main_sentence(&opening.own)?;
         let asked = pattern!(r"[:：]\s*$|：|: ").split(cues().preamble.strip(sentence)).next()?;
-        let text = brief(&capitalised(&self.one_offs.mask_remark(asked)), 140);
+        let text = brief(&capitalised(&self.one_offs.mask_by_field(asked)), 140);
         (!text.is_empty()).then(|| Lesson::new(LessonKind::Request, text, sentence, opening.span.start))
     }
 
@@ -138,7 +138,7 @@ impl Observer<'_> {
                 continue;
             }
             if let Some(way_out) = at_ends.next_if(|next| kind == LessonKind::Obstacle && is_question(next)) {
-                text = format!("{text} {}", self.one_offs.mask_remark(way_out));
+                text = format!("{text} {}", self.one_offs.mask_by_field(way_out));
             }
             lessons.push(Lesson::new(kind, text, sentence, position));
         }
@@ -165,6 +165,9 @@ impl Observer<'_> {
         }
         let (kind, text) = if cues().obstacle.marks(sentence) && !is_question(plain) {
             (!cues().outage.marks(sentence)).then(|| (LessonKind::Obstacle, capitalised(plain)))?
+        } else if is_question(sentence) && !is_question(plain) {
+            // Only its "please" made it one.
+            (LessonKind::Question, format!("Please {}", uncapitalised(plain)))
         } else if is_question(plain) {
             let only_points_back = terms(plain).len() < 3
                 && pattern!(r"(?i)\b(those|these|that|this) (details|information)").is_match(plain);
@@ -175,7 +178,7 @@ impl Observer<'_> {
             let is_whole = terms(plain).len() > 1 && !plain.ends_with([':', '：']) && !cues().intention.marks(plain);
             is_whole.then(|| (LessonKind::Statement, capitalised(plain)))?
         };
-        Some((kind, one_line(&self.one_offs.mask_remark(&text))))
+        Some((kind, one_line(&self.one_offs.mask_by_field(&text))))
     }
 }
 

@@ -309,7 +309,7 @@ impl Topic {
             .map(|extra| name_of(&self.title.iter().chain(extra).collect_vec()))
             .collect();
         let example = |trigger: &NewRule| {
-            let request = pattern!("<[a-z]+>").replace_all(&trigger.text, "…");
+            let request = pattern!("<[a-z-]+>").replace_all(&trigger.text, "…");
             NewRule::new(RuleKind::Description, &request, trigger.evidence.clone())
         };
         let examples = triggers.iter().map(example).unique_by(|example| example.text.clone()).collect();

@@ -74,7 +74,8 @@ fn is_chatter(task: &[&Exchange]) -> bool {
         let wants = sentences(&exchange.own)
             .any(|said| cues().request.marks(said) || is_order(cues().preamble.strip(said)) || is_standing(said));
         let is_brief = exchange.asked.len() < 120 && exchange.replies.iter().all(|reply| reply.len() < 200);
-        !exchange.uses_tools && !wants && is_brief && !looks_like_work(&exchange.asked)
+        let gives_figures = exchange.replies.iter().any(|reply| reply.contains(|sign: char| sign.is_ascii_digit()));
+        !exchange.uses_tools && !wants && is_brief && !gives_figures && !looks_like_work(&exchange.asked)
     };
     let opening = cues().preamble.strip(&task[0].asked);
     let asks_about_world = opening.contains(['?', '？']) && !pattern!(r"(?i)\b(you|your)\b|你").is_match(opening);

@@ -75,12 +75,14 @@ pub struct Typical<'a> {
 /// The texts from most to least typical: like the others, and with few particulars of their own.
 pub fn by_typicality<'a>(texts: &[&'a str]) -> Vec<Typical<'a>> {
     let all: Vec<BTreeSet<String>> = texts.iter().map(|text| terms(text)).collect();
-    let counts = all.iter().flatten().counts();
+    let (counts, copies) = (all.iter().flatten().counts(), texts.iter().counts());
     let rate = |(text, own): (&&'a str, &BTreeSet<String>)| {
         let shared = own.iter().filter(|term| counts[term] > 1).count() as f32 / own.len().max(1) as f32;
         let like_others = (all.iter().map(|other| overlap(own, other)).sum::<f32>() - 1.0) / all.len() as f32;
         let blanks = text.matches('<').count() as f32;
-        (like_others + 0.3 * shared + 0.02 * own.len().min(4) as f32 - 0.06 * blanks, Typical { text, shared })
+        let repeated = (copies[text] - 1) as f32 / all.len() as f32;
+        let rate = like_others + 0.3 * (shared + repeated) + 0.02 * own.len().min(4) as f32 - 0.06 * blanks;
+        (rate, Typical { text, shared })
     };
     // Of two that are as typical, the fuller one reads better.
     let rank = |(rate, typical): &(f32, Typical<'a>)| {

@@ -44,6 +44,7 @@ pub struct Cues {
     pub standing: Cue,
     pub exception: Cue,
     pub preamble: Cue,
+    pub farewell: Cue,
     pub invitation: Cue,
     pub closing: Cue,
     pub asking: Cue,

@@ -1,6 +1,7 @@
 //! Reading and wording plain text, in English and Chinese.
 
 pub mod fence;
+mod fields;
 pub mod language;
 pub mod one_off;
 pub mod own_words;
@@ -42,6 +43,11 @@ pub fn capitalised(text: &str) -> String {
     }
     let mut characters = text.chars();
     characters.next().map(|first| first.to_uppercase().chain(characters).collect()).unwrap_or_default()
+}
+
+pub fn uncapitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map(|first| first.to_lowercase().chain(characters).collect()).unwrap_or_default()
 }
 
 /// The lines outside fenced code.

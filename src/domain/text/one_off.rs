@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use regex::Captures;
 
+use super::fields::Fields;
 use super::language::LANGUAGE;
 use super::words::SEGMENTER;
 use super::{head, is_han, pattern, sentences};
@@ -22,17 +23,17 @@ pub struct OneOffs {
     ordinary: HashSet<String>,
     /// Runs of capitals that a tool took or gave as a whole value, such as a booking code without a digit.
     codes: HashSet<String>,
+    fields: Fields,
 }
 
 impl OneOffs {
     pub fn of(messages: &[Message]) -> Self {
-        let mut known = Self::default();
         let outputs = messages.iter().filter(|message| message.role == Role::Tool).map(|message| &message.text);
-        for data in outputs.chain(messages.iter().flat_map(|message| &message.calls).map(|call| &call.arguments)) {
-            known
-                .codes
-                .extend(pattern!(r#""([A-Z]{6,10})""#).captures_iter(head(data, 4000)).map(|code| code[1].to_owned()));
-        }
+        let arguments = messages.iter().flat_map(|message| &message.calls).map(|call| &call.arguments);
+        let data = outputs.chain(arguments).map(|data| head(data, 4000));
+        let codes = data.clone().flat_map(|data| pattern!(r#""([A-Z]{6,10})""#).captures_iter(data));
+        let codes = codes.map(|code| code[1].to_owned()).collect();
+        let mut known = Self { codes, fields: Fields::of(data), ..Self::default() };
         let mut asked_for_name = false;
         for message in messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant)) {
             let text = head(&message.text, 4000);
@@ -78,6 +79,16 @@ impl OneOffs {
         self.mask_names(&text, false)
     }
 
+    /// For a remark that a skill may quote. A value that went through a tool is named after its field, as in `<city>`.
+    pub fn mask_by_field(&self, text: &str) -> String {
+        let plain = self.mask_remark(text);
+        let is_quoted = |value: &str| ['\'', '"'].iter().any(|mark| text.contains(&format!("{mark}{value}{mark}")));
+        let is_capitalised = |value: &str| value.starts_with(char::is_uppercase) && !text.starts_with(value);
+        let named =
+            self.fields.named(text, |value| !plain.contains(value) || is_quoted(value) || is_capitalised(value));
+        if named == text { plain } else { self.mask_remark(&named) }
+    }
+
     /// For a command or a query, where capitals and small numbers are part of the code.
     pub fn mask_code(&self, code: &str) -> String {
         let is_person = |word: &str| self.people.contains(&word.to_lowercase());
@@ -87,7 +98,7 @@ impl OneOffs {
 
     fn mask_names(&self, text: &str, keep_tools: bool) -> String {
         // Code spans, placeholders and file names are matched so that they are passed over.
-        let word = pattern!(r"`[^`]*`|<[a-z]+>|[\p{Latin}\d_]+([./_-][\p{Latin}\d_]+)+|\p{Latin}+");
+        let word = pattern!(r"`[^`]*`|<[a-z-]+>|[\p{Latin}\d_]+([./_-][\p{Latin}\d_]+)+|\p{Latin}+");
         let masked = word.replace_all(text, |found: &Captures| {
             let found = found.get_match();
             let before = head_before(text, found.start());
@@ -194,6 +205,17 @@ mod tests {
         assert_eq!(
             known.mask_remark("Zarvox will meet quillon on Friday at 3 pm, order AB12CD, 2 seats."),
             "<name> will meet <name> on <date> at <time>, order <id>, <number> seats."
+        );
+    }
+
+    #[test]
+    fn a_value_from_a_tool_is_named_after_its_field() {
+        let output =
+            r#"{"shopName": "The Old Mill", "item": "rye loaf", "price": 4, "aisle": 7, "shelf": 7, "state": "ready"}"#;
+        assert_eq!(
+            OneOffs::of(&[Message::new(Role::Tool, output)])
+                .mask_by_field("Your 'rye loaf' is ready at The Old Mill from 4:30, in aisle 7, for $4."),
+            "Your '<item>' is ready at <shop-name> from <time>, in aisle <number>, for $<price>."
         );
     }
 
