@@ -13,7 +13,7 @@ def burst(home: Home, chats: list[Chat]) -> Json:
     """The clock stops when all conversations are done. The CPU is counted until the last skill is served, too."""
     before, start = home.cpu_seconds(), time.perf_counter()
     home.submit(chats)
-    home.wait_until_done()
+    home.wait_until_done(0.02)
     seconds, done = time.perf_counter() - start, home.cpu_seconds()
     home.wait_until_idle()
     each = {name: 1000 * (done[name] - before[name]) / len(chats) for name in before}

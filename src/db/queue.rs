@@ -183,6 +183,10 @@ impl Queue {
         Ok(sqlx::query_as(sql!("jobs/due")).bind(user).bind(HORIZON.as_secs_f64()).fetch_all(&self.pool).await?)
     }
 
+    pub async fn kinds_due(&self, kinds: &[&str]) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar(sql!("jobs/kinds_due")).bind(kinds).fetch_all(&self.pool).await?)
+    }
+
     /// Whether a process is running that takes every user's jobs. Only those take the night's.
     pub async fn has_workers(&self) -> Result<bool> {
         let find = "SELECT EXISTS (SELECT FROM apalis.workers \

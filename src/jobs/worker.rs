@@ -45,7 +45,8 @@ impl Workers {
             names.push(name);
             bells.push((kind, bell));
         }
-        tasks.spawn(ring_on_insert(engine.clone(), bells));
+        tasks.spawn(ring_on_insert(engine.clone(), bells.clone()));
+        tasks.spawn(ring_when_due(queue, bells));
         tasks.spawn(keep_statistics(engine.clone()));
         Self { engine, names, tasks }
     }
@@ -83,7 +84,7 @@ async fn supervise(
             .heartbeat_interval(HEARTBEAT)
             .missed_heartbeats(MISSED_HEARTBEATS);
         let rings = futures::stream::unfold(bell.clone(), |bell| async {
-            drop(tokio::time::timeout(POLL, bell.notified()).await);
+            bell.notified().await;
             Some(((), bell))
         });
         let backend =
@@ -131,6 +132,17 @@ async fn ring_on_insert(engine: Arc<Engine>, bells: Vec<(&str, Arc<Notify>)>) {
     loop {
         drop(listen().await);
         tokio::time::sleep(HEARTBEAT).await;
+    }
+}
+
+/// One look for all kinds, as each worker's own would keep an idle process busy.
+async fn ring_when_due(queue: Queue, bells: Vec<(&str, Arc<Notify>)>) {
+    let kinds: Vec<&str> = bells.iter().map(|(kind, _)| *kind).collect();
+    loop {
+        // If the database is away, the workers' heartbeats find that out.
+        let due = queue.kinds_due(&kinds).await.unwrap_or_default();
+        bells.iter().filter(|(kind, _)| due.iter().any(|due| due == kind)).for_each(|(_, bell)| bell.notify_one());
+        tokio::time::sleep(POLL).await;
     }
 }
 

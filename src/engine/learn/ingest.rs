@@ -109,11 +109,10 @@ pub(super) async fn submit(
         supersede.bind(stored.len() as i32).execute(&mut **tx).await?;
     }
     let user_turns = messages.iter().filter(|message| message.is_user_turn()).count();
-    let header = sqlx::query(sql!("trajectories/submit")).bind(id).bind(conversation_id).bind(project).bind(started_at);
-    header.bind(messages.len() as i32).bind(user_turns as i32).execute(&mut **tx).await?;
     let new_messages: Vec<_> = messages[news..].iter().map(Json).collect();
-    let write = sqlx::query(sql!("trajectories/write_messages")).bind(id).bind(news as i32);
-    write.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
+    let store = sqlx::query(sql!("trajectories/submit")).bind(id).bind(conversation_id).bind(project).bind(started_at);
+    let store = store.bind(messages.len() as i32).bind(user_turns as i32).bind(news as i32);
+    store.bind(&links[news..]).bind(new_messages).execute(&mut **tx).await?;
     record_loaded_skills(tx, id, &messages, news).await?;
     reopen(tx, id, news as i32, news as i32, quiet).await?;
     if known.is_none() {
