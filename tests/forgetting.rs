@@ -29,6 +29,8 @@ fn it_leaves_no_trace_in_any_version_even_of_a_frozen_skill_and_does_not_come_ba
 
     let again = [private.clone(), renamed(&private, "another"), renamed(&appended(&private, RECIPE), "grown")];
     assert_eq!(home.learn(&again)["conversations"]["forgotten"], 3);
+    assert_eq!(home.skill()["version"], 2);
+    assert_eq!(home.json(&["skills", "unfreeze", &name])["version"], 3);
 }
 
 #[test]

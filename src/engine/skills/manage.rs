@@ -26,6 +26,9 @@ pub async fn set_frozen(engine: &Engine, user: UserId, name: &str, frozen: bool)
             .execute(&mut *tx)
             .await?;
         versions::record(&mut tx, &skill, event, skill.version, note).await?;
+        if !frozen {
+            versions::renumber_if_rewritten(&mut tx, &skill).await?;
+        }
         evidence_changed(&mut tx, skill.id).await?;
     }
     finish(engine, tx, skill.id).await

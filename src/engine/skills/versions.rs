@@ -8,7 +8,7 @@ use crate::db::{UserTx, sql};
 use crate::domain::error::{Error, Result};
 use crate::domain::ids::SkillId;
 use crate::domain::proposal::fault;
-use crate::domain::skill::{EventKind, VersionSource};
+use crate::domain::skill::{EventKind, SkillState, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
 
 pub(in crate::engine) async fn files(tx: &mut UserTx, skill: &Skill, version: i32) -> Result<Files> {
@@ -101,15 +101,13 @@ pub(in crate::engine) async fn record(
     tx.enqueue(Job::Project { skill: skill.id }).await
 }
 
-/// Changes every version of a skill in place. If that changes main, it gets a new number too, or an edit that was begun
-/// on the old text would pass for one of the new.
+/// Changes every version of a skill in place.
 pub(in crate::engine) async fn rewrite(
     tx: &mut UserTx,
     skill: SkillId,
     change: impl Fn(&mut Files) -> Result<()>,
 ) -> Result<()> {
     let live = Skill::load(tx, skill).await?;
-    let mut changed_main = None;
     let all = sqlx::query_as("SELECT version, files FROM skill_versions WHERE skill_id = $1");
     let all: Vec<(i32, Json<Files>)> = all.bind(skill).fetch_all(&mut **tx).await?;
     for (version, mut files) in all {
@@ -118,19 +116,30 @@ pub(in crate::engine) async fn rewrite(
         if files.0 == before {
             continue;
         }
-        if live.as_ref().is_some_and(|live| live.version == Some(version)) {
-            changed_main = Some(files.0.clone());
+        if let Some(live) = live.as_ref().filter(|live| live.version == Some(version)) {
+            withdraw(tx, live, live.version).await?;
         }
         let description = SkillDocument::parse(&files[SKILL_FILE])?.description;
         let store = "WITH stored AS (UPDATE skill_versions SET files = $3 WHERE skill_id = $1 AND version = $2) \
             UPDATE user_skills SET description = $4 WHERE id = $1 AND version = $2";
         sqlx::query(store).bind(skill).bind(version).bind(files).bind(description).execute(&mut **tx).await?;
     }
-    if let Some((live, files)) = live.zip(changed_main) {
-        trials::cancel(tx, &live).await?;
-        let version = add(tx, &live, &files, VersionSource::Revised, "Forget a conversation").await?;
+    match live.filter(|live| live.state != SkillState::Frozen) {
+        Some(live) => renumber_if_rewritten(tx, &live).await,
+        None => Ok(()),
+    }
+}
+
+/// Gives main a new number once forgetting has changed it, or an edit that was begun on the old text would pass for one
+/// of the new. A frozen skill takes no edits, and keeps its number until it is unfrozen.
+pub(super) async fn renumber_if_rewritten(tx: &mut UserTx, skill: &Skill) -> Result<()> {
+    let find =
+        sqlx::query_scalar("SELECT files FROM skill_versions WHERE skill_id = $1 AND version = $2 AND withdrawn");
+    if let Some(Json(files)) = find.bind(skill.id).bind(skill.version).fetch_optional(&mut **tx).await? {
+        trials::cancel(tx, skill).await?;
+        let version = add(tx, skill, &files, VersionSource::Revised, "Forget a conversation").await?;
         let serve = sqlx::query("UPDATE user_skills SET version = $2, updated_at = now() WHERE id = $1");
-        serve.bind(skill).bind(version).execute(&mut **tx).await?;
+        serve.bind(skill.id).bind(version).execute(&mut **tx).await?;
     }
     Ok(())
 }
