@@ -17,8 +17,8 @@ use crate::support::played;
 /// How the planted words open.
 pub const MARKER: &str = "zq";
 pub const PASSWORD: &str = "jq";
-/// For reading, routing, drafting and replay together, with one reply in five bad.
-const CHAT_CALLS_PER_CONVERSATION: usize = 6;
+/// For reading, routing, drafting and replay together, with one reply in five bad and every reply in an outage.
+const CHAT_CALLS_PER_CONVERSATION: usize = 8;
 /// A job's attempts, with one retry by the operator.
 const ATTEMPTS: usize = 5;
 
@@ -161,8 +161,12 @@ fn each_word_is_where_it_belongs(site: &Site, users: &Users) {
 fn calls_are_bounded(site: &Site, users: &Users) -> String {
     let (requests, conversations) = (site.platform.model.requests(), users.done[&super::users::Deed::Submit]);
     let readings = requests.iter().filter(|request| played::is_reading(request)).counts_by(|request| request.user());
+    let to_read: usize = readings.values().sum();
     let most = readings.into_values().max().unwrap();
     assert!(most <= ATTEMPTS * MAX_CALLS, "one text was read {most} times");
     assert!(requests.len() <= CHAT_CALLS_PER_CONVERSATION * conversations, "{} calls", requests.len());
-    format!("{} chat calls for {conversations} conversations, and at most {most} to read one", requests.len())
+    format!(
+        "{} chat calls for {conversations} conversations, {to_read} of them to read, and at most {most} for one",
+        requests.len()
+    )
 }
