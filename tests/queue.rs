@@ -140,3 +140,15 @@ fn conversations_follow_the_job_that_would_embed_them() {
     // No atom has this as a word, so the sketches cannot find it.
     assert_eq!(home.list(&["atoms", "search", "ebsit"]).len(), 3);
 }
+
+#[test]
+fn a_job_whose_end_the_database_lost_runs_again_though_its_worker_lives() {
+    let platform = Platform::new("", played::analyst);
+    let _worker = Worker::start(&platform.home);
+    platform.ingest("me", &deploys(0..1, &[]));
+    let done = "apalis.jobs WHERE job_type = 'read' AND status = 'Done'";
+    platform.wait_for(1, done);
+    platform.change("UPDATE apalis.jobs SET status = 'Running' WHERE job_type = 'read'");
+    platform.wait_for(1, done);
+    assert_eq!(platform.readings().len(), 1);
+}

@@ -244,6 +244,16 @@ impl Queue {
         Ok(sqlx::query_scalar(drain).bind(workers).fetch_one(&self.pool).await?)
     }
 
+    pub async fn release_strays(
+        &self,
+        workers: &[String],
+        running: &[String],
+        suspects: &[String],
+    ) -> Result<Vec<String>> {
+        let release = sqlx::query_scalar(sql!("jobs/release_strays")).bind(workers).bind(running).bind(suspects);
+        Ok(release.fetch_all(&self.pool).await?)
+    }
+
     /// Hands back the jobs of a process that is stopping, so that nobody waits for its heartbeat to lapse.
     pub async fn release(&self, workers: &[String]) -> Result<()> {
         let release = "UPDATE apalis.jobs SET status = 'Pending', lock_by = NULL, lock_at = NULL \

@@ -1,6 +1,6 @@
 //! Listing and searching atoms.
 
-use futures::{FutureExt, TryFutureExt};
+use futures::FutureExt;
 use itertools::Itertools;
 use pgvector::Vector;
 use serde::Serialize;
@@ -49,12 +49,12 @@ pub async fn search(engine: &Engine, user: UserId, query: &str, limit: usize) ->
     if query.is_empty() {
         return Err(Error::usage("there is nothing to search for"));
     }
-    let (space, words) = (engine.space(user).await?, Vec::from_iter(terms(&query)));
+    // Whatever the embedding service makes of it, the query is not at fault.
+    let as_outage = |error| Error { kind: ErrorKind::Unavailable, ..error };
+    let (space, words) = (engine.space(user).await.map_err(as_outage)?, Vec::from_iter(terms(&query)));
     let embed = async {
         let embedded = engine.embed(user, &space, std::slice::from_ref(&query), false);
-        // Whatever the service makes of it, the query is not at fault.
-        let embedded = embedded.map_err(|error| Error { kind: ErrorKind::Unavailable, ..error });
-        let (mut vectors, _) = tokio::try_join!(embedded, reembed(engine, user))?;
+        let (mut vectors, _) = tokio::try_join!(embedded, reembed(engine, user)).map_err(as_outage)?;
         Result::<_>::Ok(Vector::from(vectors.swap_remove(0)))
     };
     let (embedding, mut found, mut depth) = (embed.shared(), Vec::new(), FIRST_ROUND);

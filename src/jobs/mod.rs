@@ -3,6 +3,7 @@
 mod attempt;
 pub mod foreground;
 mod handlers;
+mod strays;
 pub mod threads;
 pub mod upkeep;
 pub mod worker;

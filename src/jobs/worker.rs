@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::attempt::attempt;
+use super::strays::{Running, release_strays};
 use crate::db::queue::{DECLARATIONS, Queue, Scope, UserJob};
 use crate::domain::error::{Error, Result};
 use crate::engine::Engine;
@@ -36,17 +37,26 @@ impl Workers {
     pub fn start(engine: Arc<Engine>, scope: Scope, observer: Observer) -> Self {
         let queue = Queue::for_workers(&engine.db, scope);
         // A name that outlived its process would keep that process's jobs from ever being orphaned.
-        let process = Uuid::new_v4();
+        let (process, running) = (Uuid::new_v4(), Running::default());
         let (mut tasks, mut names, mut bells) = (JoinSet::new(), Vec::new(), Vec::new());
         for &kind in DECLARATIONS.keys().filter(|kind| !matches!((**kind, scope), ("night" | "sweep", Scope::User(_))))
         {
             let (name, bell) = (format!("{kind}-{process}"), Arc::new(Notify::new()));
-            tasks.spawn(supervise(engine.clone(), queue.clone(), observer.clone(), kind, name.clone(), bell.clone()));
+            tasks.spawn(supervise(
+                engine.clone(),
+                queue.clone(),
+                observer.clone(),
+                kind,
+                name.clone(),
+                bell.clone(),
+                running.clone(),
+            ));
             names.push(name);
             bells.push((kind, bell));
         }
         tasks.spawn(ring_on_insert(engine.clone(), bells.clone()));
         tasks.spawn(ring_when_due(queue, bells));
+        tasks.spawn(release_strays(engine.queue.clone(), names.clone(), running));
         tasks.spawn(keep_statistics(engine.clone()));
         Self { engine, names, tasks }
     }
@@ -75,6 +85,7 @@ async fn supervise(
     kind: &'static str,
     name: String,
     bell: Arc<Notify>,
+    running: Running,
 ) {
     loop {
         // A worker with prefetched jobs stops its heartbeat, so it fetches one at a time.
@@ -89,11 +100,11 @@ async fn supervise(
         });
         let backend =
             PostgresStorage::<UserJob>::new(&queue.pool).with_config(config).poll_with_stream(Box::pin(rings));
-        let (for_jobs, observer) = (engine.clone(), observer.clone());
+        let (for_jobs, observer, running) = (engine.clone(), observer.clone(), running.clone());
         let handler = move |job: UserJob, id: TaskId, count: Attempt| {
-            let (engine, observer) = (for_jobs.clone(), observer.clone());
+            let (engine, observer, id) = (for_jobs.clone(), observer.clone(), running.add(id.to_string()));
             async move {
-                let result = attempt(engine, job, &id.to_string(), count.current()).await;
+                let result = attempt(engine, job, &id, count.current()).await;
                 if let Some(observer) = observer {
                     drop(observer.send((job, result.clone().unwrap_or_else(Some))));
                 }
