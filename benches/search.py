@@ -22,11 +22,8 @@ def time_taken(bench: Bench) -> Figures:
         home.learn(chats)
         learned, copies = home.value("SELECT count(*) FROM atoms"), 1
         for count in (10_000, bench.scaled(100_000)):
-            wanted = count // learned + 2
+            wanted = -(-count // learned)
             copy_atoms(home, range(copies, wanted))
-            surplus = "SELECT id FROM atoms ORDER BY start_message, id OFFSET %s"
-            home.database.execute(f"DELETE FROM atoms WHERE id IN ({surplus})", (count,))
-            settle(home)
             client, copies = home.client(), max(copies, wanted)
             times = [timed(lambda: client.call(f"/atoms/search?q={quote(query)}&limit=5")) for query in QUERIES * 6]
             yield {"atoms": home.value("SELECT count(*) FROM atoms"), "median_ms": 1000 * median(times)}
