@@ -17,10 +17,8 @@ use crate::domain::soul::review::{self, ReviewRequest};
 use crate::engine::soul::arena::{self, ArenaRequest};
 use crate::engine::soul::evolve::{self, Pass, Passed};
 use crate::engine::soul::observe::{self, Session};
-use crate::engine::soul::recipes;
-use crate::engine::soul::to_yaml;
 use crate::engine::soul::versions::{self, Target};
-use crate::engine::soul::{automatic, state};
+use crate::engine::soul::{automatic, recipes, state, to_yaml};
 
 const MOST_ARGUMENT_BYTES: u64 = 4 << 20;
 

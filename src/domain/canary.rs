@@ -13,8 +13,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ids::SkillId;
-use super::ids::fingerprint;
+use super::ids::{SkillId, fingerprint};
 use super::trial::{Finding, GAIN_LEVEL};
 
 /// The best stake for a difference d between scores with variance v is d / 2v. This is d = 1.3 and v = 4.

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::Engine;
 use super::access::random_bytes;
-use super::analysts::owner;
+use super::analysts::{OwnKey, owner};
 use super::learn::told_secrets;
 use crate::db::UserTx;
 use crate::domain::error::{Error, Result};
@@ -29,6 +29,10 @@ pub struct KeyStatus {
 
 pub async fn key_status(engine: &Engine, user: UserId) -> Result<KeyStatus> {
     let own_key = engine.own_key(&mut engine.db.begin(user).await?).await?;
+    status_of(engine, own_key).await
+}
+
+async fn status_of(engine: &Engine, own_key: Option<OwnKey>) -> Result<KeyStatus> {
     let (provider, client) = own_key.map(|key| (key.provider, key.client)).unzip();
     let refused_at = match client {
         Some(Ok(chat)) => engine.refusal(&chat).await?.map(|(refused_at, _)| refused_at),
@@ -38,7 +42,7 @@ pub async fn key_status(engine: &Engine, user: UserId) -> Result<KeyStatus> {
 }
 
 pub async fn set_key(engine: &Engine, user: UserId, provider: &str, key: &Secret) -> Result<KeyStatus> {
-    let (analysts, key) = (&engine.analysts, Secret(key.0.trim().to_owned()));
+    let key = Secret(key.0.trim().to_owned());
     if !engine.settings.providers.contains_key(provider) {
         return Err(Error::invalid(format!(
             "the provider must be one that the operator lists: [{}]",
@@ -48,7 +52,7 @@ pub async fn set_key(engine: &Engine, user: UserId, provider: &str, key: &Secret
     if key.0.is_empty() || key.0.len() > MAX_KEY_BYTES || !key.0.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(Error::invalid(format!("a key has 1 to {MAX_KEY_BYTES} ASCII characters, and no spaces")));
     }
-    let sealed = analysts.vault()?.seal(&owner(user, provider), &key, random_bytes()?);
+    let sealed = engine.analysts.vault()?.seal(&owner(user, provider), &key, random_bytes()?);
     let mut tx = engine.db.begin(user).await?;
     let store = "INSERT INTO model_keys (provider, sealed_key) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE \
         SET provider = $1, sealed_key = $2, updated_at = now()";
@@ -66,10 +70,10 @@ pub async fn delete_key(engine: &Engine, user: UserId) -> Result<KeyStatus> {
 async fn key_changed(engine: &Engine, tx: UserTx) -> Result<KeyStatus> {
     let user = tx.user();
     tx.commit().await?;
-    let account =
-        engine.own_key(&mut engine.db.begin(user).await?).await?.and_then(|key| Some(key.client.ok()?.account().id));
+    let own_key = engine.own_key(&mut engine.db.begin(user).await?).await?;
+    let account = own_key.as_ref().and_then(|key| Some(key.client.as_ref().ok()?.account().id));
     engine.queue.revive(user, Some(account.as_slice())).await?;
-    key_status(engine, user).await
+    status_of(engine, own_key).await
 }
 
 /// Encrypts every user's key with the newest secret, all or none, and says how many there are.

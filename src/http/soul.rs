@@ -21,12 +21,11 @@ use crate::domain::soul::issue::{self, IssueDraft, IssueRequest};
 use crate::domain::soul::recipe::Recipe;
 use crate::domain::soul::review::{self, Review, ReviewRequest};
 use crate::engine::soul::arena::{self, ArenaReport, ArenaRequest};
-use crate::engine::soul::automatic;
 use crate::engine::soul::evolve::{self, Pass, Passed, Proposals};
 use crate::engine::soul::observe::{self, Extracted, MatrixUpdate, Session, Supplied};
-use crate::engine::soul::recipes;
 use crate::engine::soul::state::{self, ShownSoul, StoredFacet};
 use crate::engine::soul::versions::{self, Restored, SoulDiff, SoulVersions, Target};
+use crate::engine::soul::{automatic, recipes};
 
 pub(super) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new()

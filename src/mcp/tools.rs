@@ -11,8 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::domain::error::Error;
 use crate::domain::evolution::Lessons;
-use crate::domain::skill_document::to_bytes;
-use crate::domain::skill_document::{SKILL_FILE, is_valid_name};
+use crate::domain::skill_document::{SKILL_FILE, is_valid_name, to_bytes};
 use crate::domain::text::own_words::injected;
 use crate::engine::agents::backend::Backend;
 use crate::engine::recall::{DEFAULT_TOKENS, Setting};

@@ -14,10 +14,9 @@ use crate::domain::progress::Unit;
 use crate::domain::proposal::fault;
 use crate::domain::skill::EventKind;
 use crate::domain::skill_document::{SKILL_FILE, SkillDocument, is_valid_name};
-use crate::engine::Engine;
 use crate::engine::skills::projection::{Label, Owner, project, project_all};
 use crate::engine::skills::{Skill, acceptances, versions};
-use crate::engine::soul;
+use crate::engine::{Engine, soul};
 use crate::git::{self, History};
 
 #[derive(Debug, Default, Serialize)]

@@ -9,8 +9,7 @@ use uuid::Uuid;
 
 use super::{time_in, users_with_folders};
 use crate::domain::error::{Error, OnDisk, Result};
-use crate::domain::ids::UserId;
-use crate::domain::ids::fingerprint;
+use crate::domain::ids::{UserId, fingerprint};
 use crate::engine::Engine;
 use crate::engine::cockpit::upload;
 use crate::engine::skills::projection::project_all;

@@ -26,6 +26,7 @@ pub struct Estimate {
 }
 
 pub(super) async fn estimate(engine: &Engine, tx: &mut UserTx) -> Result<Estimate> {
+    // Through `tx`, so as not to wait for a second connection while it holds one.
     let own_key = engine.own_key(tx).await?;
     let context_tokens = match engine.model_with(tx.user(), own_key).await? {
         Some(model) => model.chat.context_tokens().await,

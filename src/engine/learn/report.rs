@@ -8,9 +8,8 @@ use crate::db::sql;
 use crate::domain::error::Result;
 use crate::domain::ids::UserId;
 use crate::domain::skill::{EventKind, SkillState};
-use crate::engine::Engine;
 use crate::engine::skills::library::{self, ListedSkill};
-use crate::engine::soul;
+use crate::engine::{Engine, soul};
 
 #[derive(Debug, Serialize)]
 pub struct Report {

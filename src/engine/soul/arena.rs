@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::state::{self, StoredFacet};
-use crate::domain::error::ErrorKind;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::UserId;
 use crate::domain::redact::redact;
 use crate::domain::soul::arena::{ArenaRun, Candidate, Metrics};
