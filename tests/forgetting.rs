@@ -1,7 +1,7 @@
 //! Forgetting a conversation.
 
 use crate::support::home::{Home, eventually, git, succeeded};
-use crate::support::model_service::ModelService;
+use crate::support::model_service::{ModelService, Reply};
 use crate::support::played;
 use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed, talk};
 use crate::support::worker::{Platform, Worker};
@@ -50,6 +50,27 @@ fn a_line_in_its_words_goes_even_if_others_support_it() {
     let quoted = folders.iter().position(|folder| home.skill_text().contains(folder)).unwrap();
     home.run(&["trajectories", "forget", &format!("deploy-{quoted}")]);
     assert!(!home.everything_stored().contains(&folders[quoted][..7]) && home.skill_text().contains("make upload"));
+}
+
+#[test]
+fn a_description_that_only_says_the_name_is_not_revised_for_ever() {
+    let model = ModelService::start(|request| {
+        let mut answer = played::answer(request);
+        if played::is_drafting(request) {
+            answer["description"] = "deploy website".into();
+        }
+        Reply::content(answer)
+    });
+    let mut home = Home::new();
+    home.use_model(&model);
+    home.learn(&deploys(0..2, &[]));
+    home.run(&["skills", "edit", "deploy-website", "--file", &home.file("SKILL.md", home.skill_text() + "\nMine.\n")]);
+    assert_eq!(home.skill()["description"], "deploy website");
+    for id in ["deploy-0", "deploy-1"] {
+        home.run(&["trajectories", "forget", id]);
+    }
+    home.run(&["learn"]);
+    assert_eq!(home.skill()["description"], "deploy website");
 }
 
 #[test]

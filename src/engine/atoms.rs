@@ -50,7 +50,10 @@ pub async fn search(engine: &Engine, user: UserId, query: &str, limit: usize) ->
         return Err(Error::usage("there is nothing to search for"));
     }
     // Whatever the embedding service makes of it, the query is not at fault.
-    let as_outage = |error| Error { kind: ErrorKind::Unavailable, ..error };
+    let as_outage = |error: Error| match error.kind {
+        ErrorKind::Internal => error,
+        _ => Error { kind: ErrorKind::Unavailable, ..error },
+    };
     let (space, words) = (engine.space(user).await.map_err(as_outage)?, Vec::from_iter(terms(&query)));
     let embed = async {
         let embedded = engine.embed(user, &space, std::slice::from_ref(&query), false);

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::Naming;
 use crate::domain::pattern::pattern;
+use crate::domain::skill_document::MAX_DESCRIPTION_CHARS;
 use crate::domain::text::Tongue;
 
 /// What comes before the first example, and between two.
@@ -22,16 +23,21 @@ impl Naming {
 
 /// The description of the skill `name` without one of its parts.
 pub(super) fn without(description: &str, part: &str, name: &str) -> String {
+    let stand_in = format!("Use when the user's request is about: {}.", name.replace('-', " "));
+    // Such a part says no more than the name does, and would be found in its stand-in again and again.
+    if stand_in.contains(part) {
+        return description.into();
+    }
     let as_example = [Tongue::English, Tongue::Chinese]
         .map(joints)
         .into_iter()
         .flat_map(|(lead, or)| [format!("{or}{part}"), format!("{part}{or}"), format!("{lead}{part}")]);
-    match as_example.into_iter().find(|example| description.contains(example)) {
-        Some(example) => description.replacen(&example, "", 1),
-        None => {
-            description.replacen(part, &format!("Use when the user's request is about: {}.", name.replace('-', " ")), 1)
-        }
+    if let Some(example) = as_example.into_iter().find(|example| description.contains(example)) {
+        return description.replacen(&example, "", 1);
     }
+    Some(description.replacen(part, &stand_in, 1))
+        .filter(|replaced| replaced.chars().count() <= MAX_DESCRIPTION_CHARS)
+        .unwrap_or_else(|| description.replacen(part, "", 1).trim().into())
 }
 
 /// The part without the commands that it lists and that `is_gone`. `None` if it lists no such command.
@@ -60,6 +66,16 @@ mod tests {
             without_commands("发布，用到 `a`、`b`、`c`。", |name| name == "b").unwrap(),
             "发布，用到 `a`、`c`。"
         );
+    }
+
+    #[test]
+    fn taking_out_a_part_comes_to_an_end_within_the_limit() {
+        let own_words = "x".repeat(MAX_DESCRIPTION_CHARS - 10);
+        for (part, rest) in ["ship it", "request", "Ship.", ""].into_iter().cartesian_product(["", &own_words]) {
+            let once = without(&format!("{part} {rest}"), part, "ship-it");
+            assert!(once.chars().count() <= MAX_DESCRIPTION_CHARS && once.contains(rest), "{once}");
+            assert_eq!(without(&once, part, "ship-it"), once);
+        }
     }
 
     #[test]

@@ -28,8 +28,10 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
     let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
     match rule.kind {
         RuleKind::Description => {
-            document.description = description::without(&document.description, &rule.text, &document.name);
-            files.insert(SKILL_FILE.into(), document.render());
+            let description = description::without(&document.description, &rule.text, &document.name);
+            if description != document.description {
+                files.insert(SKILL_FILE.into(), SkillDocument { description, ..document }.render());
+            }
         }
         RuleKind::Preference => with_preferences(files, &[&rule.text], &[])?,
         _ => {

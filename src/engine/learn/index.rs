@@ -16,7 +16,7 @@ use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
 use crate::domain::progress::Unit;
 use crate::domain::vector::{Meanings, blend};
 use crate::engine::embedding::Space;
-use crate::engine::skills::{self, tend};
+use crate::engine::skills::{self, target};
 use crate::engine::{Engine, Outcome, trajectories};
 
 type Unembedded = (AtomId, Json<Vec<Passage>>);
@@ -91,7 +91,7 @@ pub async fn reembed(engine: &Engine, user: UserId) -> Result<Arc<Space>> {
         let mut tx = engine.change_library(user).await?;
         skills::summarise(&mut tx, skill).await?;
         tx.commit().await?;
-        tend::tend(engine, user, skill).await?;
+        target::retarget(engine, user, skill).await?;
     }
     Ok(space)
 }

@@ -1,6 +1,6 @@
 //! Skills: their versions, rules and trials.
 
-pub(super) mod acceptances;
+pub mod acceptances;
 pub mod edit;
 mod evidence;
 pub mod evolve;
@@ -12,6 +12,7 @@ pub mod projection;
 pub(super) mod rules;
 pub mod snapshots;
 mod source;
+pub(super) mod target;
 pub mod tend;
 pub mod trials;
 pub(super) mod versions;
@@ -49,6 +50,10 @@ pub struct Change {
 }
 
 impl Skill {
+    fn is_served(&self) -> bool {
+        self.state != SkillState::Baby && !self.deleted
+    }
+
     /// Nothing for a skill that is gone or merged.
     pub async fn load(tx: &mut UserTx, id: SkillId) -> Result<Option<Self>> {
         let load = "SELECT id, name, description, state, version, edited, deleted_at IS NOT NULL AS deleted \

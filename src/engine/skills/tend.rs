@@ -1,33 +1,29 @@
-//! The changes to a served skill that need no trial, and the upkeep of what recall matches it by.
+//! The changes to a served skill that need no trial.
 
 use itertools::Itertools;
-use pgvector::Vector;
 use sqlx::types::Json;
 
-use super::{Skill, rules, versions};
+use super::{Skill, rules, target, versions};
 use crate::db::{UserTx, sql};
-use crate::domain::atom::{Lesson, Terms};
+use crate::domain::atom::Lesson;
 use crate::domain::error::Result;
 use crate::domain::ids::{AtomId, SkillId, TrajectoryId, UserId};
 use crate::domain::preference::in_force;
 use crate::domain::proposal::{NewRule, follow_removals, holds, retract, with_preferences};
-use crate::domain::relevance::{Example, Target};
 use crate::domain::skill::{EventKind, Evidence, RuleKind, SkillState, VersionSource};
 use crate::domain::skill_document::Files;
-use crate::domain::text::words::terms;
 use crate::engine::{Engine, Outcome};
 
 pub async fn tend(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome> {
     let mut tx = engine.change_library(user).await?;
-    let Some(skill) = Skill::load(&mut tx, id).await?.filter(|skill| skill.state != SkillState::Baby && !skill.deleted)
-    else {
+    let Some(skill) = Skill::load(&mut tx, id).await?.filter(Skill::is_served) else {
         return Ok(Outcome::Done);
     };
     if skill.state != SkillState::Frozen {
         revise(&mut tx, &skill).await?;
     }
     tx.commit().await?;
-    retarget(engine, user, &skill).await?;
+    target::retarget(engine, user, id).await?;
     Ok(Outcome::Done)
 }
 
@@ -74,37 +70,4 @@ pub(in crate::engine) async fn apply_preferences(tx: &mut UserTx, skill: SkillId
     let dropped = known.iter().map(|rule| rule.text.as_str()).filter(|text| !kept.contains(text)).collect_vec();
     with_preferences(files, &dropped, &kept)?;
     Ok(kept.len())
-}
-
-/// The description counts as one more example, so a skill can be recalled even when it has no atoms.
-async fn retarget(engine: &Engine, user: UserId, skill: &Skill) -> Result<()> {
-    let space = engine.space(user).await?;
-    let meanings = engine.meanings(user, &space, std::slice::from_ref(&skill.description)).await?;
-    let (described, described_terms) =
-        (meanings.of(&skill.description), terms(&skill.description).into_iter().map(|term| (term, 1.0)).collect());
-    let mut tx = engine.change_library(user).await?;
-    let atoms: Vec<(String, Vector, Vector, Json<Terms>)> =
-        sqlx::query_as(sql!("skills/examples")).bind(skill.id).bind(&space.name).fetch_all(&mut *tx).await?;
-    let examples = atoms.iter().map(|(request, asked, whole, terms)| Example {
-        request,
-        request_embedding: asked.as_slice(),
-        embedding: whole.as_slice(),
-        terms,
-    });
-    let description = Example {
-        request: &skill.description,
-        request_embedding: described,
-        embedding: described,
-        terms: &described_terms,
-    };
-    let target = Target::of(&examples.chain([description]).collect_vec());
-    // A new description has queued this job again.
-    let store = "UPDATE user_skills SET recall_space = $2, recall_embedding = $3, keywords = $4, examples = $5 WHERE id = $1 AND description = $6";
-    let store = sqlx::query(store)
-        .bind(skill.id)
-        .bind(&space.name)
-        .bind(Vector::from(target.embedding))
-        .bind(Json(target.keywords));
-    store.bind(atoms.len() as i32).bind(&skill.description).execute(&mut *tx).await?;
-    tx.commit().await
 }
