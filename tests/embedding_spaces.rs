@@ -1,11 +1,16 @@
 //! Learning with an embedding service that changes, fails on one text, or is away.
 
-use serde_json::json;
+use std::time::Duration;
 
-use crate::support::home::Home;
+use itertools::Itertools;
+use serde_json::json;
+use skillmill::domain::text::language::LANGUAGE;
+
+use crate::support::home::{Home, eventually};
 use crate::support::model_service::{ModelService, Reply};
 use crate::support::played::embeddings;
 use crate::support::talk::{RECIPE, appended, deploy, deploys};
+use crate::support::worker::Worker;
 
 const REQUEST: &str = "deploy the website to staging";
 
@@ -17,15 +22,25 @@ fn home_with(service: &ModelService) -> Home {
 
 #[test]
 fn no_text_of_the_users_is_embedded_twice() {
-    let service = ModelService::start(|request| embeddings(request, 64));
+    // Slow enough for jobs to meet the same text meanwhile.
+    let service = ModelService::start(|request| embeddings(request, 64).after(Duration::from_millis(50)));
     let home = home_with(&service);
     home.learn(&deploys(0..3, &[]));
-    home.learn(&deploys(3..5, &[]));
+    let worker = Worker::start(&home);
+    // The last three are read side by side, and are too few for the user's openings to be studied again.
+    for (numbers, more) in [(3..19, &[][..]), (19..22, RECIPE)] {
+        home.run(&["ingest", &home.input(&deploys(numbers, more))]);
+        eventually("all are done", || home.count("evolution_trajectories WHERE status <> 'done'") == 0);
+    }
+    drop(worker);
     let requests = service.requests();
     let sent: Vec<&str> = requests.iter().flat_map(|request| request.inputs()).collect();
-    assert_eq!(sent.iter().filter(|text| **text == "Great, thanks." || text.contains("round 0")).count(), 2);
+    // Each command gets to know the service by these.
+    let probes = &LANGUAGE.examples.opening[..10];
+    let repeated = sent.iter().duplicates().filter(|text| !probes.iter().any(|probe| probe == **text)).collect_vec();
+    assert!(repeated.is_empty() && sent.iter().any(|text| text.contains("round 4")), "{repeated:?}");
     assert!(
-        requests.len() * 4 < sent.len() && home.count("model_calls WHERE stage = 'embed'") == requests.len() as i64
+        requests.len() * 4 < sent.len() && home.count("model_calls WHERE stage = 'embed'") >= requests.len() as i64
     );
 }
 

@@ -145,6 +145,11 @@ impl Database {
         UserTx::begin(&self.pool, user, Some((lock, &self.turns))).await
     }
 
+    /// Keeps the other tasks of this process from `lock` for as long as the result lives, and holds no connection.
+    pub async fn turn(&self, user: UserId, lock: Lock) -> impl Drop + use<> {
+        self.turns.take(user, lock).await
+    }
+
     /// How to reach the database as its owner.
     pub fn connect_options(&self) -> PgConnectOptions {
         (*self.pool.connect_options()).clone()

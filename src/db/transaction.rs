@@ -28,6 +28,8 @@ pub enum Lock {
     /// `sql/definitions` knows it by its number, 2.
     Soul,
     Repositories,
+    /// Only ever a turn within one process, since it lasts for a call to the embedder.
+    Embeddings,
 }
 
 impl Lock {
@@ -44,6 +46,10 @@ pub(super) struct Turns(std::sync::Mutex<HashMap<(UserId, Lock), Weak<Turn>>>);
 type Turn = Mutex<()>;
 
 impl Turns {
+    pub(super) async fn take(&self, user: UserId, lock: Lock) -> OwnedMutexGuard<()> {
+        self.of(user, lock).lock_owned().await
+    }
+
     fn of(&self, user: UserId, lock: Lock) -> Arc<Turn> {
         let mut turns = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         turns.get(&(user, lock)).and_then(Weak::upgrade).unwrap_or_else(|| {
@@ -58,7 +64,7 @@ impl Turns {
 impl UserTx {
     pub(super) async fn begin(pool: &PgPool, user: UserId, lock: Option<(Lock, &Turns)>) -> Result<Self> {
         let (turn, locking) = match lock {
-            Some((lock, turns)) => (Some(turns.of(user, lock).lock_owned().await), lock.statement()),
+            Some((lock, turns)) => (Some(turns.take(user, lock).await), lock.statement()),
             None => (None, String::new()),
         };
         // A UUID prints as digits and hyphens. Sending it inline saves a round trip in every transaction.

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::Engine;
 use super::ledger::{Ledger, Payer};
+use crate::db::Lock;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{UserId, fingerprint};
 use crate::domain::text::language::LANGUAGE;
@@ -19,6 +20,9 @@ const STAGE: &str = "embed";
 const TEXTS_AT_ONCE: usize = 512;
 /// The similarity that the local model gives to unrelated sentences. The engine's thresholds assume it.
 const UNRELATED: f32 = 0.15;
+
+/// A text with its key in the cache.
+type Keyed<'a> = (Uuid, &'a String);
 
 pub(super) struct Embeddings {
     embedder: Embedder,
@@ -88,33 +92,54 @@ impl Engine {
     /// Embeds a user's texts, each once in its life.
     pub(super) async fn meanings(&self, user: UserId, space: &Space, texts: &[String]) -> Result<Meanings> {
         let digest = |text: &String| fingerprint(format!("{}\n{text}", space.name).as_bytes());
-        // Sorted, so that two jobs that cache the same texts lock them in the same order.
-        let wanted: Vec<(Uuid, &String)> = texts.iter().map(|text| (digest(text), text)).sorted().dedup().collect();
+        // Sorted, so that two processes that cache the same texts lock them in the same order.
+        let wanted: Vec<Keyed> = texts.iter().map(|text| (digest(text), text)).sorted().dedup().collect();
         let mut meanings = Meanings::default();
         for batch in wanted.chunks(TEXTS_AT_ONCE) {
-            let mut tx = self.db.begin(user).await?;
-            let find = sqlx::query_as("SELECT digest, embedding FROM embedding_cache WHERE digest = ANY($1)");
-            let found: Vec<(Uuid, Vector)> =
-                find.bind(batch.iter().map(|(digest, _)| *digest).collect_vec()).fetch_all(&mut *tx).await?;
-            tx.commit().await?;
-            let mut found: HashMap<Uuid, Vector> = found.into_iter().collect();
-            let missing = batch.iter().filter(|(digest, _)| !found.contains_key(digest));
-            let (digests, missing): (Vec<Uuid>, Vec<String>) =
-                missing.map(|&(digest, text)| (digest, text.clone())).unzip();
-            if !missing.is_empty() {
-                let vectors =
-                    self.embed(user, space, &missing, false).await?.into_iter().map(Vector::from).collect_vec();
-                let mut tx = self.db.begin(user).await?;
-                let keep = "INSERT INTO embedding_cache (digest, embedding) SELECT * FROM unnest($1, $2) ON CONFLICT DO NOTHING";
-                sqlx::query(keep).bind(&digests).bind(&vectors).execute(&mut *tx).await?;
-                tx.commit().await?;
-                found.extend(digests.into_iter().zip(vectors));
+            let missing = self.take_cached(user, batch, &mut meanings).await?;
+            if missing.is_empty() {
+                continue;
             }
-            meanings
-                .0
-                .extend(batch.iter().filter_map(|&(digest, text)| Some((text.clone(), found.remove(&digest)?.into()))));
+            // Another job may be embedding some of them at this moment.
+            let _turn = self.db.turn(user, Lock::Embeddings).await;
+            let missing = self.take_cached(user, &missing, &mut meanings).await?;
+            if !missing.is_empty() {
+                self.embed_and_cache(user, space, &missing, &mut meanings).await?;
+            }
         }
         Ok(meanings)
+    }
+
+    /// Gives the texts that are not in the cache.
+    async fn take_cached<'a>(&self, user: UserId, texts: &[Keyed<'a>], into: &mut Meanings) -> Result<Vec<Keyed<'a>>> {
+        let find = sqlx::query_as("SELECT digest, embedding FROM embedding_cache WHERE digest = ANY($1)");
+        let find = find.bind(texts.iter().map(|(digest, _)| *digest).collect_vec());
+        let found: Vec<(Uuid, Vector)> = find.fetch_all(&mut *self.db.begin(user).await?).await?;
+        let (mut found, mut missing) = (HashMap::<_, _>::from_iter(found), Vec::new());
+        for &(digest, text) in texts {
+            match found.remove(&digest) {
+                Some(vector) => drop(into.0.insert(text.clone(), vector.into())),
+                None => missing.push((digest, text)),
+            }
+        }
+        Ok(missing)
+    }
+
+    async fn embed_and_cache(
+        &self,
+        user: UserId,
+        space: &Space,
+        texts: &[Keyed<'_>],
+        into: &mut Meanings,
+    ) -> Result<()> {
+        let (digests, texts): (Vec<Uuid>, Vec<String>) = texts.iter().map(|&(key, text)| (key, text.clone())).unzip();
+        let vectors = self.embed(user, space, &texts, false).await?.into_iter().map(Vector::from).collect_vec();
+        let mut tx = self.db.begin(user).await?;
+        let keep =
+            "INSERT INTO embedding_cache (digest, embedding) SELECT * FROM unnest($1, $2) ON CONFLICT DO NOTHING";
+        sqlx::query(keep).bind(&digests).bind(&vectors).execute(&mut *tx).await?;
+        into.0.extend(texts.into_iter().zip(vectors.into_iter().map(Vec::from)));
+        tx.commit().await
     }
 
     /// Like [`Self::meanings`], but leaves out a few texts on which an otherwise working service fails.
