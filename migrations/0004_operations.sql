@@ -23,6 +23,22 @@ CREATE TABLE operations.accounts (
     refusal text
 );
 
+-- The sums of `model_calls` over all users, so that the bill takes no longer to read as users are added.
+-- What an erased user cost stays in it.
+CREATE TABLE operations.spending (
+    day date NOT NULL,
+    stage text NOT NULL,
+    model text NOT NULL,
+    calls bigint NOT NULL DEFAULT 1,
+    prompt_tokens bigint NOT NULL,
+    cached_tokens bigint NOT NULL DEFAULT 0,
+    completion_tokens bigint NOT NULL DEFAULT 0,
+    cost numeric,
+    -- The prompt and completion tokens that `cost` covers.
+    priced_tokens bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (day, stage, model)
+);
+
 -- The latest tick that has fired. Moving it forward is what makes a tick fire once.
 CREATE TABLE operations.schedules (
     name text PRIMARY KEY,

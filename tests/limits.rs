@@ -74,6 +74,13 @@ fn budgets_hold_work_for_the_day_and_prices_give_the_cost() {
     let read =
         home.list(&["usage", "--by", "stage", "--user", "me"]).into_iter().find(|row| row["key"] == "read").unwrap();
     assert_eq!(json!([read["calls"], read["cost"]]), json!([2, 0.208]));
+    let total = |by, figure: &str| -> f64 {
+        home.list(&["usage", "--by", by]).iter().filter_map(|row| row[figure].as_f64()).sum()
+    };
+    for figure in ["calls", "prompt_tokens", "cached_tokens", "completion_tokens", "cost", "unpriced_tokens"] {
+        let of_calls = total("user", figure);
+        assert!(["day", "stage", "model"].iter().all(|by| (total(by, figure) - of_calls).abs() < 1e-9), "{figure}");
+    }
 
     platform.change("UPDATE operations.accounts SET day = day - 1");
     home.fail(1, &["learn"]);

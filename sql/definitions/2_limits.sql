@@ -48,6 +48,13 @@ BEGIN
         WHEN minute.tokens > 0 AND minute.tokens + prompt + reply > (call -> 'tokens_per_minute')::bigint THEN 'tokens'
         WHEN minute.running >= (call -> 'concurrency')::bigint THEN 'concurrency'
     END;
+    -- A running call counts with an estimate, which must not put anyone off until tomorrow.
+    IF obstacle IN ('user_budget', 'budget') AND EXISTS (
+        SELECT FROM model_calls
+        WHERE account = own_account AND ended_at > clock AND (obstacle = 'budget' OR user_id = owner)
+    ) THEN
+        obstacle := 'concurrency';
+    END IF;
     IF obstacle IS NOT NULL THEN
         refusal := known.refusal;
         seconds := extract(epoch FROM CASE
@@ -65,8 +72,12 @@ BEGIN
     SET tokens_that_day = tokens_that_day + prompt,
         paused_until = CASE WHEN refused_at IS NOT NULL THEN clock + make_interval(secs => (call -> 'pause_seconds')::float8) END
     WHERE account = own_account;
-    INSERT INTO model_calls (user_id, stage, skill_id, account, is_chat, model, prompt_tokens, reserved_tokens, ended_at)
+    INSERT INTO model_calls
+        (user_id, stage, skill_id, account, is_chat, model, prompt_tokens, reserved_tokens, created_at, ended_at)
     VALUES (owner, call ->> 'stage', (call ->> 'skill')::uuid, own_account, (call -> 'is_chat')::boolean, call ->> 'model',
-        prompt, reply, clock + make_interval(secs => (call -> 'lease_seconds')::float8))
+        prompt, reply, clock, clock + make_interval(secs => (call -> 'lease_seconds')::float8))
     RETURNING model_calls.id INTO id;
+    INSERT INTO operations.spending AS total (day, stage, model, prompt_tokens)
+    VALUES ((clock AT TIME ZONE 'UTC')::date, call ->> 'stage', call ->> 'model', prompt)
+    ON CONFLICT (day, stage, model) DO UPDATE SET calls = total.calls + 1, prompt_tokens = total.prompt_tokens + prompt;
 END $$;

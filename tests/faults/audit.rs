@@ -161,12 +161,16 @@ fn each_word_is_where_it_belongs(site: &Site, users: &Users) {
 fn calls_are_bounded(site: &Site, users: &Users) -> String {
     let (requests, conversations) = (site.platform.model.requests(), users.done[&super::users::Deed::Submit]);
     let readings = requests.iter().filter(|request| played::is_reading(request)).counts_by(|request| request.user());
-    let to_read: usize = readings.values().sum();
     let most = readings.into_values().max().unwrap();
     assert!(most <= ATTEMPTS * MAX_CALLS, "one text was read {most} times");
-    assert!(requests.len() <= CHAT_CALLS_PER_CONVERSATION * conversations, "{} calls", requests.len());
-    format!(
-        "{} chat calls for {conversations} conversations, {to_read} of them to read, and at most {most} for one",
-        requests.len()
-    )
+    let by_stage = site.texts(
+        "SELECT stage || ' ' || sum(calls) FROM operations.spending WHERE stage <> 'embed' GROUP BY stage ORDER BY 1",
+    );
+    let figures = format!(
+        "{} chat calls for {conversations} conversations, {} of them in outages, and at most {most} to read one: {by_stage:?}",
+        requests.len(),
+        site.weather.calls_in_outages()
+    );
+    assert!(requests.len() <= CHAT_CALLS_PER_CONVERSATION * conversations, "{figures}");
+    figures
 }

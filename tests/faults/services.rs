@@ -1,7 +1,7 @@
 //! A chat model and an embedder that go wrong in every way, until the weather calms.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -17,11 +17,17 @@ pub struct Weather {
     seed: u64,
     is_calm: AtomicBool,
     outage_ends: Mutex<Instant>,
+    calls_in_outages: AtomicUsize,
 }
 
 impl Weather {
     pub fn new(seed: u64) -> Self {
-        Self { seed, is_calm: AtomicBool::new(false), outage_ends: Mutex::new(Instant::now()) }
+        Self {
+            seed,
+            is_calm: AtomicBool::new(false),
+            outage_ends: Mutex::new(Instant::now()),
+            calls_in_outages: 0.into(),
+        }
     }
 
     pub fn calm(&self) {
@@ -30,6 +36,10 @@ impl Weather {
 
     pub fn begin_outage(&self, length: Duration) {
         *self.outage_ends.lock().unwrap() = Instant::now() + length;
+    }
+
+    pub fn calls_in_outages(&self) -> usize {
+        self.calls_in_outages.load(SeqCst)
     }
 
     /// From 0 to 99, and nothing once it is calm.
@@ -42,7 +52,10 @@ impl Weather {
         let answer = answer(request).to_string();
         let half = answer[..answer.floor_char_boundary(answer.len() / 2)].to_owned();
         match self.throw(request) {
-            Some(_) if Instant::now() < *self.outage_ends.lock().unwrap() => server_error(),
+            Some(_) if Instant::now() < *self.outage_ends.lock().unwrap() => {
+                self.calls_in_outages.fetch_add(1, SeqCst);
+                server_error()
+            }
             Some(0..2) => Reply::Content(answer).after(Duration::from_secs(TIMEOUT_SECONDS + 1)),
             Some(wait @ 2..6) => Reply::error(429, "rate_limit", "").with_header("retry-after", u8::from(wait == 2)),
             Some(6..10) => server_error(),

@@ -38,6 +38,10 @@ pub async fn usage(engine: &Engine, days: u16, user: Option<&str>, by: Split) ->
     if let Some(user) = user {
         engine.db.known_user(user).await?;
     }
-    let list = sqlx::query_as(sql!("usage/list")).bind(i32::from(days)).bind(user).bind(by);
+    let list = match (user, by) {
+        (None, Split::Day | Split::Stage | Split::Model) => sqlx::query_as(sql!("usage/totals")).bind(i32::from(days)),
+        _ => sqlx::query_as(sql!("usage/list")).bind(i32::from(days)).bind(user),
+    };
+    let list = list.bind(by);
     Ok(list.fetch_all(&mut *engine.db.begin_for_all_users().await?).await?)
 }
