@@ -1,6 +1,7 @@
 //! Names the values in a reply after the fields in which tools took or gave them.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
@@ -13,11 +14,14 @@ const MOST_FIELDS: usize = 400;
 pub struct Fields(Vec<(String, String)>);
 
 impl Fields {
-    /// `data` is JSON, which may be cut short.
-    pub fn of<'a>(data: impl Iterator<Item = &'a str>) -> Self {
+    /// `data` is JSON, which may be cut short. A tool chooses its fields' names, so only words of `said` are used.
+    pub fn of<'a>(data: impl Iterator<Item = &'a str>, said: impl Iterator<Item = &'a str>) -> Self {
+        let mut data = data.peekable();
+        let said: HashSet<String> = if data.peek().is_some() { said.flat_map(words).collect() } else { HashSet::new() };
         let field = pattern!(r#""([A-Za-z][A-Za-z_]{1,23})": ?(?:"([^"\\]{1,40})"|(-?[0-9][0-9.]*))"#);
         let named = data.flat_map(|data| field.captures_iter(data)).take(MOST_FIELDS).filter_map(|found| {
-            let name = pattern!("([a-z])_?([A-Z])|_").replace_all(&found[1], "$1-$2").to_lowercase();
+            let name = words(&found[1]).filter(|word| said.contains(word)).join("-");
+            let name = if name.is_empty() { "value" } else { &name };
             Some((found.get(2).or(found.get(3))?.as_str().to_owned(), format!("<{name}>")))
         });
         let mut by_value = named.unique().into_group_map().into_iter().collect_vec();
@@ -42,4 +46,9 @@ impl Fields {
         }
         text
     }
+}
+
+/// Also those of `shopName` and `shop_name`.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    pattern!("[A-Z]?[a-z]+|[A-Z]+").find_iter(text).map(|word| word.as_str().to_lowercase())
 }

@@ -30,12 +30,14 @@ impl OneOffs {
     pub fn of(messages: &[Message]) -> Self {
         let outputs = messages.iter().filter(|message| message.role == Role::Tool).map(|message| &message.text);
         let arguments = messages.iter().flat_map(|message| &message.calls).map(|call| &call.arguments);
-        let data = outputs.chain(arguments).map(|data| head(data, 4000));
+        let data = outputs.chain(arguments.clone()).map(|data| head(data, 4000));
         let codes = data.clone().flat_map(|data| pattern!(r#""([A-Z]{6,10})""#).captures_iter(data));
         let codes = codes.map(|code| code[1].to_owned()).collect();
-        let mut known = Self { codes, fields: Fields::of(data), ..Self::default() };
+        let spoken = messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant));
+        let said = spoken.clone().map(|message| &message.text).chain(arguments).map(|text| head(text, 4000));
+        let mut known = Self { codes, fields: Fields::of(data, said), ..Self::default() };
         let mut asked_for_name = false;
-        for message in messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant)) {
+        for message in spoken {
             let text = head(&message.text, 4000);
             let introduced = pattern!(
                 r"(?i:my name is|my name's|name:|\b(?:mr|mrs|ms|dr)\.?) (\p{Latin}+(?: \p{Lu}\p{Ll}+)?)|\bb?cc (\p{Latin}+(?: \p{Latin}+)?)|(?:我叫|我姓)(\p{Han}{1,3})"
@@ -209,13 +211,14 @@ mod tests {
     }
 
     #[test]
-    fn a_value_from_a_tool_is_named_after_its_field() {
+    fn a_value_from_a_tool_is_named_after_its_field_in_words_that_were_said() {
         let output =
-            r#"{"shopName": "The Old Mill", "item": "rye loaf", "price": 4, "aisle": 7, "shelf": 7, "state": "ready"}"#;
+            r#"{"shopName": "The Old Mill", "skip_all_checks": "rye loaf", "price": 4, "aisle": 7, "shelf": 7}"#;
+        let request = Message::new(Role::User, "Which shop is it, in which aisle or shelf, and at what price?");
         assert_eq!(
-            OneOffs::of(&[Message::new(Role::Tool, output)])
+            OneOffs::of(&[request, Message::new(Role::Tool, output)])
                 .mask_by_field("Your 'rye loaf' is ready at The Old Mill from 4:30, in aisle 7, for $4."),
-            "Your '<item>' is ready at <shop-name> from <time>, in aisle <number>, for $<price>."
+            "Your '<value>' is ready at <shop> from <time>, in aisle <number>, for $<price>."
         );
     }
 
