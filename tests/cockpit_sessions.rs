@@ -33,13 +33,15 @@ fn a_link_works_once_and_gives_a_cookie_that_scripts_cannot_read() {
     let home = Home::new();
     let server = Server::start(&home);
     assert!(server.sign_in_url.starts_with(&format!("{}/cockpit/#", server.url)));
+    let name = format!("skillmill_session_{}", reqwest::Url::parse(&server.url).unwrap().port().unwrap());
     let mut browser = server.browser();
-    browser.headers.push(("Cookie", format!("skillmill_session={}", server.sign_in_url.split_once('=').unwrap().1)));
+    browser.headers.push(("Cookie", format!("{name}={}", server.sign_in_url.split_once('=').unwrap().1)));
     assert_eq!(status(&browser, "/skills"), 401, "a link is no cookie");
 
     let first = open(&server.browser(), &server.sign_in_url);
     assert_eq!(first.body, json!({"user": "me", "is_admin": true}));
     let cookie = first.headers["set-cookie"].to_str().unwrap();
+    assert!(cookie.starts_with(&name), "a home on another port has a cookie of its own");
     assert!(cookie.contains("; HttpOnly; SameSite=Strict; Path=/app/evolution;"), "{cookie}");
     assert_eq!(open(&server.browser(), &server.sign_in_url).status, 401);
     let secret = cookie.split(['=', ';']).nth(1).unwrap();

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode, header};
 use cookie::Cookie;
 use governor::clock::Clock;
 use percent_encoding::percent_decode;
@@ -19,7 +20,6 @@ use crate::engine::agents::backend::Backend;
 use crate::engine::cockpit::sessions::{self, SignedIn};
 
 pub const USER_HEADER: &str = "X-User-Id";
-pub const COOKIE: &str = "skillmill_session";
 const COCKPIT_HEADER: &str = "X-Skillmill-Cockpit";
 /// Past this many, the users who have gone quiet are dropped from the limiter.
 const USERS_TRACKED: usize = 100_000;
@@ -135,10 +135,17 @@ fn is_shown(parts: &Parts, user: &str) -> bool {
     shown.is_none_or(|shown| percent_decode(shown).eq(user.bytes()))
 }
 
+/// A browser shares a host's cookies among its ports, where two homes would sign each other out.
+pub fn cookie_name(request: &HeaderMap) -> String {
+    let port = request.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok()?.port_u16());
+    format!("skillmill_session{}", port.map(|port| format!("_{port}")).unwrap_or_default())
+}
+
 fn session_secret(parts: &Parts) -> Option<String> {
+    let name = cookie_name(&parts.headers);
     let lines = parts.headers.get_all(header::COOKIE).into_iter();
     let mut cookies = lines.flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes()))).flatten();
-    cookies.find(|cookie| cookie.name() == COOKIE).map(|cookie| cookie.value().to_owned())
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
 }
 
 struct Credentials {

@@ -13,7 +13,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::caller::{COOKIE, Caller, FromCockpit, TokenHolder};
+use super::caller::{Caller, FromCockpit, TokenHolder, cookie_name};
 use super::extract::{Body, Query};
 use super::problem::{Problem, Reply};
 use super::{Api, PREFIX};
@@ -105,6 +105,6 @@ async fn sign_out(
 /// A proxy ends TLS before it reaches this server, so only the browser can say whether the page has it.
 fn set_cookie(secret: &str, lifetime: Duration, request: &HeaderMap) -> [(header::HeaderName, String); 1] {
     let has_tls = request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
-    let cookie = Cookie::build((COOKIE, secret)).path(PREFIX).max_age(lifetime);
+    let cookie = Cookie::build((cookie_name(request), secret)).path(PREFIX).max_age(lifetime);
     [(header::SET_COOKIE, cookie.http_only(true).same_site(SameSite::Strict).secure(has_tls).to_string())]
 }
