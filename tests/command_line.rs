@@ -93,3 +93,13 @@ fn completions_work_in_bash_and_need_no_home() {
     assert_eq!(String::from_utf8_lossy(&answer.stdout), "unfreeze\n");
     assert!(home.run(&["completions", "zsh"]).starts_with("#compdef skillmill") && !home.path().exists());
 }
+
+#[test]
+fn a_mistyped_user_is_named_and_not_added() {
+    let home = Home::new();
+    home.run(&["--user", "reader", "ingest", &home.input(&[deploy(0, &[])])]);
+    for command in [&["skills", "list"][..], &["trajectories"], &["atoms"], &["sql", "SELECT 1"]] {
+        assert!(home.fail(1, &[&["--user", "raeder"], command].concat()).contains("there is no user \"raeder\""));
+    }
+    assert_eq!(home.list(&["users", "list"]).len(), 1);
+}

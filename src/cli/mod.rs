@@ -159,6 +159,18 @@ impl Operator {
     fn user_or_default(&self) -> &str {
         self.user.as_deref().unwrap_or(DEFAULT_USER)
     }
+
+    /// For a command that only works on what is stored, where a slip in --user must not pass for an empty library.
+    async fn known_user(&self) -> Result<UserId> {
+        match self.user_or_default() {
+            DEFAULT_USER => self.engine.db.user(DEFAULT_USER).await,
+            user => self.engine.db.known_user(user).await,
+        }
+    }
+
+    fn context(self, user: UserId) -> Context {
+        Context { engine: self.engine, user, output: self.output }
+    }
 }
 
 /// What a command for one user works with.
@@ -188,7 +200,7 @@ pub fn main() -> ExitCode {
 
 async fn run(options: &Options, command: Command, output: Output) -> Result<ExitCode> {
     let operator = async || options.operator(output.clone()).await;
-    let context = async || options.context(output.clone()).await;
+    let context = async || options.known_context(output.clone()).await;
     let agent_side = async || options.agent_side(output.clone()).await;
     match command {
         Command::Learn(learn) => return learn.run(&agent_side().await?).await,
@@ -206,6 +218,9 @@ async fn run(options: &Options, command: Command, output: Output) -> Result<Exit
             command.unwrap_or(trajectories::Command::List).run(&context().await?).await?
         }
         Command::Atoms { command } => command.unwrap_or(atoms::Command::List).run(&context().await?).await?,
+        Command::Skills { command: Some(import @ skills::Command::Import { .. }) } => {
+            import.run(&options.context(output.clone()).await?).await?
+        }
         Command::Skills { command } => {
             command.unwrap_or(skills::Command::List(Default::default())).run(&context().await?).await?
         }
@@ -255,10 +270,13 @@ impl Options {
 
     async fn context(&self, output: Output) -> Result<Context> {
         let operator = self.operator(output).await?;
-        Ok(Context {
-            user: operator.engine.db.user(operator.user_or_default()).await?,
-            engine: operator.engine,
-            output: operator.output,
-        })
+        let user = operator.engine.db.user(operator.user_or_default()).await?;
+        Ok(operator.context(user))
+    }
+
+    async fn known_context(&self, output: Output) -> Result<Context> {
+        let operator = self.operator(output).await?;
+        let user = operator.known_user().await?;
+        Ok(operator.context(user))
     }
 }

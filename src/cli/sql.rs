@@ -65,7 +65,7 @@ impl Report {
 
 impl View {
     async fn print(&self, operator @ Operator { engine, output, .. }: &Operator, text: &str) -> Result<()> {
-        let user = if self.all_users { None } else { Some(engine.db.user(operator.user_or_default()).await?) };
+        let user = if self.all_users { None } else { Some(operator.known_user().await?) };
         let Rows { columns, rows } = query(engine, user, text).await?;
         let cell = |value: &Value| match value {
             Value::Null => String::new(),
