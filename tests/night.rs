@@ -19,6 +19,7 @@ fn three_workers_catch_up_with_missed_ticks_once_and_learn_only_in_the_window() 
     platform.ingest("me", &deploys(0..4, &[]));
     platform.wait_for(3, "apalis.workers WHERE worker_type = 'read' AND last_seen > (SELECT max(created_at) FROM evolution_trajectories) + interval '1 second'");
     assert_eq!((platform.readings().len(), platform.count("operations.nights")), (0, 0));
+    assert_eq!(platform.home.list(&["jobs", "list", "--kind", "read"])[0]["waits_for"], "the night (night.hold)");
 
     platform.change("UPDATE operations.schedules SET last_tick = now() - interval '20 years'");
     platform.wait_for(1, "operations.nights WHERE phase = 'finished'");

@@ -98,6 +98,10 @@ pub static DECLARATIONS: LazyLock<BTreeMap<&str, Declaration>> = LazyLock::new(|
     declared.collect()
 });
 
+pub fn off_peak_kinds() -> impl Iterator<Item = &'static str> {
+    DECLARATIONS.iter().filter(|(_, declared)| declared.off_peak).map(|(kind, _)| *kind)
+}
+
 pub async fn enqueue(connection: &mut PgConnection, job: UserJob, delay: Duration) -> Result<()> {
     insert(connection, job, delay, None, 0).await
 }
@@ -168,10 +172,9 @@ impl Queue {
 
     /// With connections of its own, so that busy handlers never starve a heartbeat.
     pub fn for_workers(database: &Database, scope: Scope) -> Self {
-        let off_peak = DECLARATIONS.iter().filter(|(_, declared)| declared.off_peak).map(|(kind, _)| kind);
         let narrowed = match scope {
             Scope::All => None,
-            Scope::HoldingBack => Some(("skillmill.held", { off_peak }.join(","))),
+            Scope::HoldingBack => Some(("skillmill.held", off_peak_kinds().join(","))),
             Scope::User(user) => Some(("skillmill.user_id", user.to_string())),
         };
         // apalis's statements have one good plan each, and would be planned anew for every job.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::db::queue::DECLARATIONS;
+use crate::db::queue::{DECLARATIONS, off_peak_kinds};
 use crate::db::sql;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::page::{Page, Window};
@@ -48,7 +48,7 @@ pub struct ListedJob {
     pub run_at: DateTime<Utc>,
     pub done_at: Option<DateTime<Utc>>,
     pub last_error: Option<String>,
-    /// The limit, paused key or paused queue that holds it back.
+    /// The limit, paused key, paused queue or night that holds it back.
     pub waits_for: Option<String>,
 }
 
@@ -102,7 +102,8 @@ pub async fn show(engine: &Engine, id: &str) -> Result<ListedJob> {
 
 async fn load(engine: &Engine, id: Option<&str>, filter: &JobFilter, window: &Window) -> Result<Vec<ListedJob>> {
     let list = sqlx::query_as(sql!("jobs/list")).bind(id).bind(filter.state).bind(&filter.kind).bind(&filter.user);
-    Ok(list.bind(window.rows()).bind(&window.cursor).fetch_all(&engine.queue.pool).await?)
+    let held = off_peak_kinds().filter(|_| engine.settings.night.hold).collect_vec();
+    Ok(list.bind(window.rows()).bind(&window.cursor).bind(held).fetch_all(&engine.queue.pool).await?)
 }
 
 pub async fn retry(engine: &Engine, id: &str) -> Result<Affected> {
