@@ -27,7 +27,10 @@ pub async fn edit<T>(text: &str, most_bytes: u64, save: impl AsyncFnOnce(String)
         false => Err(Error::invalid("the editor did not finish cleanly")),
     };
     saved.map_err(|error| match file.keep() {
-        Ok(path) => error.with_hint(format!("Nothing was saved. Your text is in {}.", path.display())),
+        Ok(path) => {
+            let advice = error.hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
+            error.with_hint(format!("Nothing was saved. Your text is in {}.{advice}", path.display()))
+        }
         Err(_) => error,
     })
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -17,6 +17,7 @@ use crate::domain::skill_document::{SKILL_FILE, to_bytes};
 use crate::domain::text::brief;
 use crate::domain::trial::Verdict;
 use crate::engine::events::{self, Event};
+use crate::engine::skills::acceptances::Accepting;
 use crate::engine::skills::edit::{self, MAX_SKILL_BYTES};
 use crate::engine::skills::library::{self, SkillFilter};
 use crate::engine::skills::snapshots::{self, Snapshot};
@@ -58,6 +59,8 @@ pub enum Command {
         /// Refuse the edit unless this is still the version on main
         #[arg(long, value_parser = version)]
         base_version: Option<i32>,
+        #[command(flatten)]
+        findings: Findings,
     },
     /// Serve an earlier version again, as a new one
     Rollback {
@@ -79,12 +82,8 @@ pub enum Command {
     Import {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
-        /// Accept the high finding with this id, for as long as its line stays the same. May be given several times
-        #[arg(long, value_name = "ID", requires = "reason")]
-        accept: Vec<String>,
-        /// Why the findings are harmless
-        #[arg(long, value_name = "TEXT", requires = "accept")]
-        reason: Option<String>,
+        #[command(flatten)]
+        findings: Findings,
     },
     /// Fold one skill into another
     Merge {
@@ -110,6 +109,22 @@ pub enum Command {
 
 fn version(text: &str) -> Result<i32, &'static str> {
     text.trim_start_matches('v').parse().map_err(|_| "a version is a number such as 2, or a tag such as v2")
+}
+
+#[derive(Args)]
+pub struct Findings {
+    /// Accept the high finding with this id, for as long as its line stays the same. May be given several times
+    #[arg(long, value_name = "ID", requires = "reason")]
+    accept: Vec<String>,
+    /// Why the findings are harmless
+    #[arg(long, value_name = "TEXT", requires = "accept")]
+    reason: Option<String>,
+}
+
+impl Findings {
+    fn accepting(self) -> Accepting {
+        Accepting { ids: self.accept, reason: self.reason.unwrap_or_default() }
+    }
 }
 
 impl Command {
@@ -161,14 +176,15 @@ impl Command {
             Self::Diff { name, from, to } => {
                 output.print(&library::diff(engine, user, &name, from, to).await?, |diff| diff.diff.clone())
             }
-            Self::Edit { name, file: Some(file), base_version } => changed(
-                "Saved",
-                edit::edit(engine, user, &name, &read_text(&file, MAX_SKILL_BYTES as u64)?, base_version).await?,
-            ),
-            Self::Edit { name, file: None, base_version } => {
+            Self::Edit { name, file: Some(file), base_version, findings } => {
+                let text = read_text(&file, MAX_SKILL_BYTES as u64)?;
+                changed("Saved", edit::edit(engine, user, &name, &text, base_version, &findings.accepting()).await?)
+            }
+            Self::Edit { name, file: None, base_version, findings } => {
                 let shown = library::show(engine, user, &name, None).await?;
                 let save = async |text: String| {
-                    edit::edit(engine, user, &name, &text, base_version.or(Some(shown.version))).await
+                    edit::edit(engine, user, &name, &text, base_version.or(Some(shown.version)), &findings.accepting())
+                        .await
                 };
                 changed("Saved", editor::edit(&shown.files[SKILL_FILE], MAX_SKILL_BYTES as u64, save).await?)
             }
@@ -183,9 +199,8 @@ impl Command {
                     |snapshot: &Snapshot| [snapshot.name.clone(), date(snapshot.taken_at), snapshot.skills.to_string()];
                 table(&["SNAPSHOT", "DATE (UTC)", "SKILLS"], snapshots.iter().map(row))
             }),
-            Self::Import { paths, accept, reason } => {
-                let accepting = import::Accepting { ids: accept, reason: reason.unwrap_or_default() };
-                let imported = import::import(engine, user, &paths, &accepting).await?;
+            Self::Import { paths, findings } => {
+                let imported = import::import(engine, user, &paths, &findings.accepting()).await?;
                 imported.problems.iter().for_each(|problem| output.warn(format_args!("error: {problem}")));
                 let row = |skill: &import::ImportedSkill| {
                     let note = (!skill.overridden.is_empty())

@@ -12,6 +12,7 @@ use super::extract::{Body, Paging, Path};
 use super::problem::Reply;
 use crate::domain::page::{Page, Window};
 use crate::domain::trial::Verdict;
+use crate::engine::skills::acceptances::Accepting;
 use crate::engine::skills::snapshots::{self, Snapshot, Undone};
 use crate::engine::skills::{Change, edit, manage, trials};
 
@@ -35,6 +36,10 @@ struct Edit {
     text: String,
     /// The version that was edited. If main has moved on since, the edit is refused with 409.
     base_version: i32,
+    /// The ids of the high findings to accept. A 422 lists them in square brackets.
+    accept: Option<Vec<String>>,
+    /// Why they are harmless.
+    reason: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,7 +55,8 @@ async fn edit_skill(
     Path(name): Path<String>,
     Body(body): Body<Edit>,
 ) -> Reply<Change> {
-    Ok(Json(edit::edit(&engine, user, &name, &body.text, Some(body.base_version)).await?))
+    let accepting = Accepting { ids: body.accept.unwrap_or_default(), reason: body.reason.unwrap_or_default() };
+    Ok(Json(edit::edit(&engine, user, &name, &body.text, Some(body.base_version), &accepting).await?))
 }
 
 /// Delete a skill. It can be restored for 30 days, and is not learned again

@@ -1,10 +1,21 @@
 //! The scanner's findings that the user has accepted for a stored skill.
 
+use itertools::Itertools;
+
+use super::Skill;
 use crate::db::UserTx;
 use crate::db::queue::Job;
-use crate::domain::error::Result;
-use crate::domain::gate::findings::Acceptance;
+use crate::domain::error::{Error, Result};
+use crate::domain::gate::findings::{Acceptance, obstacles};
 use crate::domain::ids::SkillId;
+use crate::domain::skill_document::Files;
+
+/// The high findings that the user has looked at and accepts, by id.
+#[derive(Debug, Default)]
+pub struct Accepting {
+    pub ids: Vec<String>,
+    pub reason: String,
+}
 
 pub(in crate::engine) async fn of_skill(tx: &mut UserTx, skill: SkillId) -> Result<Vec<Acceptance>> {
     let load = "SELECT finding.id, skill.name AS skill, finding.rule, finding.file, finding.reason \
@@ -18,4 +29,20 @@ pub(in crate::engine) async fn add(tx: &mut UserTx, skill: SkillId, acceptance: 
         ON CONFLICT (user_id, skill_id, id) DO UPDATE SET reason = $5";
     sqlx::query(save).bind(skill).bind(id).bind(rule).bind(file).bind(reason).execute(&mut **tx).await?;
     tx.enqueue(Job::Project { skill }).await
+}
+
+/// Fails unless every high finding in `files` was accepted before, or is now.
+pub(super) async fn settle(tx: &mut UserTx, skill: &Skill, files: &Files, accepting: &Accepting) -> Result<()> {
+    let found = obstacles(&skill.name, files, &of_skill(tx, skill.id).await?);
+    if !found.iter().all(|found| accepting.ids.contains(&found.id)) {
+        let listed = found.iter().map(|found| format!("{} [{}]", found.summary(), found.id)).join("; ");
+        return Err(Error::invalid(format!("the scan found {listed}")).with_hint(format!(
+            "If you have read that and trust it, give `skillmill skills edit` or `import` {} --reason TEXT",
+            found.iter().map(|found| format!("--accept {}", found.id)).unique().join(" "),
+        )));
+    }
+    for found in found {
+        add(tx, skill.id, &found.acceptance(&accepting.reason)?).await?;
+    }
+    Ok(())
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use utoipa::ToSchema;
 
+use super::acceptances::{self, Accepting};
 use super::folder::check_files;
 use super::{Change, Skill, finish, projection, rules, versions};
 use crate::db::{UserTx, sql};
@@ -25,7 +26,14 @@ pub const MAX_SKILL_BYTES: usize = 1 << 20;
 const SHORTEST_COMMIT: usize = 7;
 
 /// Serves `text` as the skill's `SKILL.md`. With a `base`, only if that is still the version on main.
-pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: Option<i32>) -> Result<Change> {
+pub async fn edit(
+    engine: &Engine,
+    user: UserId,
+    name: &str,
+    text: &str,
+    base: Option<i32>,
+    accepting: &Accepting,
+) -> Result<Change> {
     if text.len() > MAX_SKILL_BYTES {
         return Err(Error::too_large("a SKILL.md may have at most 1 MiB"));
     }
@@ -43,7 +51,7 @@ pub async fn edit(engine: &Engine, user: UserId, name: &str, text: &str, base: O
     let mut files = before.clone();
     files.insert(SKILL_FILE.into(), portable(&text.trim_start_matches('\u{feff}').replace('\0', ""))?);
     Evolution::keep_block_edits(before.get(SKILL_FILE).map_or("", String::as_str), &mut files)?;
-    save(&mut tx, &skill, &files, "Edited by the user.").await?;
+    save(&mut tx, &skill, &files, "Edited by the user.", accepting).await?;
     finish(engine, tx, skill.id).await
 }
 
@@ -77,7 +85,7 @@ pub async fn take_back(
     files.insert(SKILL_FILE.into(), portable(&files[SKILL_FILE])?);
     let mut set_aside = None;
     if conflicts.is_empty() {
-        save(&mut tx, &skill, &files, "Edited by the user in a synced folder.").await?;
+        save(&mut tx, &skill, &files, "Edited by the user in a synced folder.", &Accepting::default()).await?;
     } else {
         check_edit(&mut tx, &skill, &files).await?;
         let known = sqlx::query_scalar("SELECT max(version) FROM skill_versions WHERE skill_id = $1 AND files = $2");
@@ -118,9 +126,16 @@ async fn drop_forgotten(tx: &mut UserTx, skill: &Skill, base: &mut Files, edited
 }
 
 /// Serves `files` as the user's own version, unless they are served already.
-pub(super) async fn save(tx: &mut UserTx, skill: &Skill, files: &Files, note: &str) -> Result<()> {
+pub(super) async fn save(
+    tx: &mut UserTx,
+    skill: &Skill,
+    files: &Files,
+    note: &str,
+    accepting: &Accepting,
+) -> Result<()> {
     let before = check_edit(tx, skill, files).await?;
     if before != *files {
+        acceptances::settle(tx, skill, files, accepting).await?;
         note_removals(tx, skill, &before, files).await?;
         sqlx::query("UPDATE user_skills SET edited = true WHERE id = $1").bind(skill.id).execute(&mut **tx).await?;
         versions::publish(tx, skill, files, VersionSource::Edited, EventKind::Edited, note).await?;

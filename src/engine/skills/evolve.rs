@@ -56,7 +56,7 @@ pub async fn evolve_stored(
     if dry_run {
         return Ok(Evolved { version: skill.version, ..evolved });
     }
-    save(&mut tx, &skill, &files, "Evolved by the user.").await?;
+    save(&mut tx, &skill, &files, "Evolved by the user.", &Default::default()).await?;
     Ok(Evolved { version: Some(finish(engine, tx, skill.id).await?.version), ..evolved })
 }
 

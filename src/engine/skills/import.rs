@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use serde::Serialize;
 use sqlx::types::Json;
 
+use super::acceptances::{self, Accepting};
 use super::source::{Source, find, read};
-use super::{Skill, acceptances, finish, versions};
-use crate::db::UserTx;
+use super::{Skill, finish, versions};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::gate::findings::obstacles;
 use crate::domain::ids::{SkillId, UserId};
 use crate::domain::merge::{Merged, three_way};
 use crate::domain::progress::Unit;
@@ -35,13 +33,6 @@ pub struct ImportedSkill {
     pub overridden: Vec<String>,
     /// Its hidden files.
     pub left_out: Vec<String>,
-}
-
-/// The high findings that the user has looked at and accepts, by id.
-#[derive(Debug, Default)]
-pub struct Accepting {
-    pub ids: Vec<String>,
-    pub reason: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -79,7 +70,9 @@ pub async fn import(engine: &Engine, user: UserId, paths: &[PathBuf], accepting:
             match stored.await {
                 Ok(skill) => imported.skills.push(skill),
                 Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-                Err(error) => problem(path, error.message),
+                Err(error) => {
+                    problem(path, [error.message].into_iter().chain(error.hint).collect::<Vec<_>>().join(". "))
+                }
             }
         }
     }
@@ -111,7 +104,8 @@ async fn store(engine: &Engine, user: UserId, source: Source, accepting: &Accept
         if is_new { (Arrival::New, EventKind::Created) } else { (Arrival::Updated, EventKind::Updated) };
     if files != served {
         skill.require_unfrozen()?;
-        settle_findings(&mut tx, &skill, &files, accepting).await?;
+        // A file of acceptances is not read here, since it may have come with the skill.
+        acceptances::settle(&mut tx, &skill, &files, accepting).await?;
         versions::publish(&mut tx, &skill, &files, VersionSource::Imported, event, "Imported.").await?;
     }
     let version = finish(engine, tx, skill.id).await?.version;
@@ -122,20 +116,4 @@ async fn store(engine: &Engine, user: UserId, source: Source, accepting: &Accept
         overridden: conflicts,
         left_out,
     })
-}
-
-/// A file of acceptances is not read here, since it may have come with the skill.
-async fn settle_findings(tx: &mut UserTx, skill: &Skill, files: &Files, accepting: &Accepting) -> Result<()> {
-    let found = obstacles(&skill.name, files, &acceptances::of_skill(tx, skill.id).await?);
-    if !found.iter().all(|found| accepting.ids.contains(&found.id)) {
-        return Err(Error::invalid(format!(
-            "the scan found {}. If you have read that and trust it, import it again with {} --reason TEXT",
-            found.iter().map(|found| found.summary()).join("; "),
-            found.iter().map(|found| format!("--accept {}", found.id)).unique().join(" "),
-        )));
-    }
-    for found in found {
-        acceptances::add(tx, skill.id, &found.acceptance(&accepting.reason)?).await?;
-    }
-    Ok(())
 }
