@@ -17,8 +17,9 @@ use crate::support::played;
 /// How the planted words open.
 pub const MARKER: &str = "zq";
 pub const PASSWORD: &str = "jq";
-/// For reading, routing, drafting and replay together, with one reply in five bad and every reply in an outage.
-const CHAT_CALLS_PER_CONVERSATION: usize = 8;
+/// For reading, routing, drafting and replay together, with one reply in five bad.
+/// An outage asks for each retry at once, so its calls depend on the machine's speed, and are bounded for each text.
+const CHAT_CALLS_PER_CONVERSATION: usize = 4;
 /// A job's attempts, with one retry by the operator.
 const ATTEMPTS: usize = 5;
 
@@ -32,7 +33,7 @@ pub fn everything(site: &Site, users: &Users, damaged: &BTreeSet<PathBuf>) -> St
     settle(site);
     expect_none(site, "is neither done nor visibly failed", include_str!("unaccounted.sql"));
     let failed =
-        site.texts("SELECT kind || ': ' || coalesce(last_error, '') FROM operations.jobs WHERE state = 'failed'");
+        site.texts("SELECT kind || ': ' || split_part(coalesce(last_error, ''), ' /', 1) FROM operations.jobs WHERE state = 'failed'");
     site.machine.run(&["jobs", "retry", "--all"]);
     settle(site);
     each_conversation_counts_once(site, users);
@@ -166,11 +167,11 @@ fn calls_are_bounded(site: &Site, users: &Users) -> String {
     let by_stage = site.texts(
         "SELECT stage || ' ' || sum(calls) FROM operations.spending WHERE stage <> 'embed' GROUP BY stage ORDER BY 1",
     );
+    let (calls, in_outages) = (requests.len(), site.weather.calls_in_outages());
     let figures = format!(
-        "{} chat calls for {conversations} conversations, {} of them in outages, and at most {most} to read one: {by_stage:?}",
-        requests.len(),
-        site.weather.calls_in_outages()
+        "{calls} chat calls for {conversations} conversations: {by_stage:?}\n\
+        {in_outages} of them in outages, and at most {most} to read one"
     );
-    assert!(requests.len() <= CHAT_CALLS_PER_CONVERSATION * conversations, "{figures}");
+    assert!(calls - in_outages <= CHAT_CALLS_PER_CONVERSATION * conversations, "{figures}");
     figures
 }

@@ -37,7 +37,7 @@ fn a_short_trial_loses_nothing() {
 }
 
 #[test]
-#[ignore = "it takes about ten minutes"]
+#[ignore = "it takes about five minutes"]
 fn a_long_trial_loses_nothing() {
     trial(&Size { conversations: 2000, users: 50, kills: 100 });
 }
