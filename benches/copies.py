@@ -32,14 +32,16 @@ def copy_user(home: Home, numbers: range) -> None:
     settle(home)
 
 
-def copy_atoms(home: Home, numbers: range) -> None:
-    """Multiplies the atoms that learning gave, each copy further on in its conversation."""
+def copy_atoms(home: Home, numbers: range, total: int) -> None:
+    """Multiplies the atoms that learning gave, each copy further on in its conversation, and keeps `total`."""
     tables: dict[str, list[str]] = dict(home.database.execute(USER_TABLES).fetchall())
     home.database.execute("CREATE TEMP TABLE IF NOT EXISTS originals AS SELECT id FROM atoms")
     changes = {name: f"{name} + copy * 1000" for name in ("start_message", "end_message")}
     changes |= {name: f"md5(copy::text || {name}::text)::uuid" for name in ("id", "atom_id")}
     for table, column in [("atoms", "id"), ("atom_sketches", "atom_id")]:
         copy_rows(home, table, tables[table], numbers, changes, f"{column} IN (SELECT id FROM originals)")
+    surplus = "SELECT id FROM atoms ORDER BY start_message OFFSET %s"
+    home.database.execute(f"DELETE FROM atoms WHERE id IN ({surplus})", (total,))
     settle(home)
 
 

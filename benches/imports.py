@@ -28,7 +28,7 @@ def measure(home: Home, *arguments: str) -> Json:
         home.processes.append(command)
         seconds, peak = home.peak_mb(command.communicate)
     stored = home.run("sql", "SELECT count(*) AS conversations FROM evolution_trajectories")[0]
-    return {"exit": command.returncode, "seconds": seconds, "peak_mb": peak, **stored}
+    return {"exit": command.returncode, "seconds": seconds, "peak_mb": sum(peak.values()), **stored}
 
 
 def export(bench: Bench) -> Figures:

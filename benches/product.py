@@ -165,12 +165,12 @@ class Home:
 
         return {name: sum(map(megabytes, from_proc(ids, "smaps_rollup"))) for name, ids in self.family().items()}
 
-    def peak_mb(self, action: Callable[[], object]) -> tuple[float, float]:
-        """The seconds that it takes, and the most memory that skillmill and PostgreSQL held meanwhile."""
+    def peak_mb(self, action: Callable[[], object]) -> tuple[float, dict[str, float]]:
+        """The seconds that it takes, and what skillmill and PostgreSQL held when together they held the most."""
         with ThreadPoolExecutor(1) as pool:
-            running, peak = pool.submit(timed, action), 0.0
+            running, peak = pool.submit(timed, action), self.pss_mb()
             while not running.done():
-                peak = max(peak, sum(self.pss_mb().values()))
+                peak = max(peak, self.pss_mb(), key=lambda held: sum(held.values()))
                 time.sleep(0.5)
             return running.result(), peak
 

@@ -81,8 +81,8 @@ def workers(bench: Bench) -> Figures:
 
 
 def growth(bench: Bench) -> Figures:
-    for total in (bench.scaled(1000), bench.scaled(10_000)):
+    for total in (bench.scaled(1000), bench.scaled(10_000), bench.scaled(30_000)):
         chats = bench.corpus.chats("sgd", total)
         with bench.home(Model(chats)) as home:
             seconds, peak = home.peak_mb(lambda: home.learn(chats))
-            yield {"conversations": total, "seconds": seconds, "peak_mb": peak, **home.pss_mb()}
+            yield {"conversations": total, "seconds": seconds, "peak_mb": sum(peak.values()), **peak}

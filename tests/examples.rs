@@ -20,6 +20,7 @@ fn the_examples_become_skills_that_can_be_read_found_and_cloned() {
 
     let skill_of = |conversation: &str| home.atoms_of(conversation)[0]["skill"].clone();
     assert_eq!(skill_of("everyday-03"), Value::Null, "a greeting and a farewell are no task");
+    assert_eq!(home.atoms_of("coding-14").len(), 1, "nor is a last word of approval");
     let requests = "ship a new tidepool version\n帮我把这周的工作写成周报\nthis pytest case fails at random\nwho won the world cup in 1998\n\n";
     let answers = home.run(&["recall", "--each", &home.file("requests.txt", requests)]);
     let best: Vec<Value> =

@@ -254,6 +254,7 @@ fn cursor_is_read_in_both_forms_and_finds_its_project() {
     let whole = ["User: Fix it", "Assistant: Read()"];
     assert_eq!(found.iter().map(script).collect_vec(), [&whole[..], &whole[..], &whole[1..]]);
     assert!(found.iter().all(|conversation| conversation.project.as_deref() == Some("my-shop")));
+    assert_eq!(script(&only_conversation("b.txt", text.replace('\n', " \n"))), whole);
 }
 
 #[tokio::test]

@@ -154,7 +154,9 @@ fn turns<'a>(exchanges: &'a [Exchange], meanings: &Meanings) -> Vec<Turn<'a>> {
 fn signals(turns: &[Turn], index: usize, follows_opening: bool) -> f32 {
     let Turn { exchange, new_terms, small_talk, .. } = &turns[index];
     let marks_new_subject = cues().new_subject.marks(&exchange.own);
-    let is_stray_word = exchange.ending.is_empty() && !exchange.uses_tools && exchange.asked_terms.len() < 2;
+    let words_of_praise = usize::from(cues().acceptance.marks(&exchange.own));
+    let is_stray_word =
+        exchange.ending.is_empty() && !exchange.uses_tools && exchange.asked_terms.len() < 2 + words_of_praise;
     // Praise, blame and corrections belong to the task that they are about.
     if *small_talk || is_stray_word || is_feedback(&exchange.own) && !marks_new_subject {
         return f32::NEG_INFINITY;

@@ -63,11 +63,11 @@ fn read_text(source: Source, report: &mut Report) -> ControlFlow<()> {
         Err((line, cause)) => return report.problem(line, cause),
     };
     let mut log = open(report.path);
-    let heading = pattern!(r"(?m)^(?:(user):\s*\n(<)|(assistant):$|\[(Tool call|Tool result|Thinking)\])");
+    let heading = pattern!(r"(?m)^(?:(user):\s*\n(<)|(assistant):[ \t]*$|\[(Tool call|Tool result|Thinking)\])");
     let starts = heading.find_iter(&text).map(|found| found.start()).chain([text.len()]);
     for section in starts.tuple_windows().map(|(start, end)| &text[start..end]) {
         let (title, body) = section.split_once('\n').unwrap_or((section, ""));
-        let (role, content) = match title.split_once("] ") {
+        let (role, content) = match title.split_once("] ").map(|(kind, name)| (kind, name.trim())) {
             Some(("[Tool call", name)) => {
                 let fields = body.lines().filter_map(|line| line.strip_prefix("  ")?.split_once(": "));
                 let input: Map<_, _> = fields.map(|(key, value)| (key.to_owned(), value.into())).collect();
