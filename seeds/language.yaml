@@ -90,6 +90,10 @@ cues:
     ^(skip|leave\sout|only|(just\s)?use)\s|\b(i\s(prefer|only\s(care|want))|you\s(need|have)\sto|we\s(always|never|only|don't|do\snot|use)|(goes|go|belongs?)\sin)\s|^we\s.*,\snot\s
   # The user lets the work go on.
   go_ahead: ^(y(es|ep|eah)?|sure|go\s(on|ahead|for\sit)|do\s(it|that|so|both)|continue|proceed|carry\son|keep\sgoing|try\sagain|retry|继续|可以)\b
+  # A request that concerns another person.
+  dealings: >-
+    \b(ask|call|cc|e?mail|invit\w+|invoice|letter|lunch|meeting|appointment|pay(ment)?|ping|remind\w*|reply|send|tell|thank|transfer|write\sto)\b
+    |\b(message|note|text|card|gift)\s(to|for|from)\b|^(message|text)\b
   # The user reports that something is wrong.
   trouble: \b(fail\w*|red|broken?|breaks|errors?|crash\w*|dies|flaky|bugs?|won't|stopped|slow|conflicts?)\b|报错|失败|冲突|很慢|特别慢
   # Trouble that passes, and so teaches nothing.

@@ -217,3 +217,22 @@ fn frontmatter_that_an_edit_leaves_unquoted_is_served_as_yaml() {
     home.run(&["skills", "edit", &home.skill_name(), "--file", &home.file("edit.md", text)]);
     assert!(home.skill_text().contains("description: \"Use when: it ships\"\n"));
 }
+
+#[test]
+fn a_name_in_lower_case_stays_out_of_a_skill() {
+    let home = Home::new();
+    let reminder = |name: &str| {
+        let request = format!("user: write an invoice reminder to {name}");
+        let rest = [
+            "assistant: Which month is the invoice reminder for?",
+            "user: March.",
+            "assistant: ## Subject\nReminder\n## Body\nPlease pay.",
+            "user: Perfect, thanks.",
+        ];
+        talk(name, &[&[request.as_str()], &rest[..]].concat())
+    };
+    let names = ["zarvox quillon", "brindle", "okko varnish", "plimsy drow"];
+    home.learn(&names.map(reminder));
+    let text = home.skill_text();
+    assert!(text.contains("reminder to <name>") && names.iter().all(|name| !text.contains(name)), "{text}");
+}

@@ -59,6 +59,7 @@ pub struct Cues {
     pub runner: Cue,
     pub steering: Cue,
     pub go_ahead: Cue,
+    pub dealings: Cue,
     pub trouble: Cue,
     pub outage: Cue,
     pub intention: Cue,

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use regex::Captures;
 
 use super::fields::Fields;
-use super::language::LANGUAGE;
-use super::words::SEGMENTER;
+use super::language::{LANGUAGE, cues};
+use super::words::{SEGMENTER, terms};
 use super::{head, is_han, pattern, sentences};
 use crate::domain::conversation::{Message, Role};
 
@@ -154,6 +154,33 @@ impl OneOffs {
     }
 }
 
+/// Hides the other party of a message, a meeting or a payment, as in "a reminder to priya", unless a word of that `recurs` in other work.
+///
+/// Nothing in one conversation shows that a word in lower case is a name.
+pub fn mask_addressee(request: &str, recurs: impl Fn(&str) -> bool) -> String {
+    let addressee = pattern!(
+        r"(\b(?:to|for|from|with|cc)|(?i:^|\bplease |\byou |\band )(?i:ask|call|email|invite|message|pay|ping|remind|tell|text|thank)) ((?:\p{Ll}+[ '-]){0,2}?\p{Ll}+)([.,;:!?]?$|[,;:]| (?:please|about|at|in|on|that|and)\b)"
+    );
+    if !cues().dealings.marks(request) {
+        return request.into();
+    }
+    let is_plain = |word: &str| {
+        [&LANGUAGE.stop_words, &LANGUAGE.vague_words, &LANGUAGE.verbs, &LANGUAGE.public_names]
+            .iter()
+            .any(|list| list.has(word))
+            || terms(word).iter().any(|term| recurs(term))
+    };
+    let (mut masked, mut from) = (request.to_owned(), 0);
+    while let Some(found) = addressee.captures_at(&masked, from).and_then(|found| found.get(2)) {
+        let (range, is_name) = (found.range(), !found.as_str().split(' ').any(is_plain));
+        from = range.start;
+        if is_name {
+            masked.replace_range(range, "<name>");
+        }
+    }
+    masked
+}
+
 /// The few characters before a word, which say what part it plays.
 fn head_before(text: &str, start: usize) -> &str {
     super::tail(text[..start].trim_end(), 12)
@@ -220,6 +247,16 @@ mod tests {
                 .mask_by_field("Your 'rye loaf' is ready at The Old Mill from 4:30, in aisle 7, for $4."),
             "Your '<value>' is ready at <shop> from <time>, in aisle <number>, for $<price>."
         );
+    }
+
+    #[test]
+    fn an_addressee_in_lower_case_goes_unless_it_recurs() {
+        let masked = |request| mask_addressee(request, |term| term == "stage");
+        assert_eq!(masked("I want to write to zarvox quillon please"), "I want to write to <name> please");
+        assert_eq!(masked("Remind quillon about the bill from zarvox."), "Remind <name> about the bill from <name>.");
+        for request in ["Send it to staging.", "Write a letter for the board", "Bring it up to date."] {
+            assert_eq!(masked(request), request);
+        }
     }
 
     #[test]

@@ -17,6 +17,8 @@ use crate::domain::patch::Body;
 use crate::domain::proposal::{self, Drafted, LATER_EDITS, Naming, Proposal};
 use crate::domain::skill::{Rule, RuleKind, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument};
+use crate::domain::text::one_off::mask_addressee;
+use crate::domain::text::words::terms;
 use crate::domain::trial::is_held_out;
 use crate::engine::skills::{self, Skill, manage, rules, tend, trials, versions};
 use crate::engine::{Engine, Outcome};
@@ -97,6 +99,7 @@ async fn basis(tx: &mut UserTx, skill: Skill) -> Result<Basis> {
     });
     let elsewhere =
         sqlx::query_as(sql!("skills/terms_elsewhere")).bind(skill.id).fetch_all(&mut **tx).await?.into_iter().collect();
+    mask_addressees(&mut seen);
     let project = sqlx::query_scalar("SELECT project FROM user_skills WHERE id = $1").bind(skill.id);
     Ok(Basis {
         project: project.fetch_one(&mut **tx).await?,
@@ -107,6 +110,20 @@ async fn basis(tx: &mut UserTx, skill: Skill) -> Result<Basis> {
         considered,
         elsewhere,
     })
+}
+
+fn mask_addressees(seen: &mut [Considered]) {
+    let said = seen.iter().flat_map(|Considered { atom, .. }| {
+        let requests = atom.lessons_of(LessonKind::Request).flat_map(|request| terms(&request.text));
+        requests.map(|term| (term, atom.trajectory_id))
+    });
+    let conversations = said.unique().counts_by(|(term, _)| term);
+    let recurs = |term: &str| conversations.get(term) > Some(&1);
+    for lesson in seen.iter_mut().flat_map(|seen| &mut seen.atom.lessons) {
+        if lesson.kind == LessonKind::Request {
+            lesson.text = mask_addressee(&lesson.text, recurs);
+        }
+    }
 }
 
 async fn propose(engine: &Engine, user: UserId, basis: &Basis) -> Result<Proposal> {
