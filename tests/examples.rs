@@ -50,4 +50,7 @@ fn the_examples_become_skills_that_can_be_read_found_and_cloned() {
     let jobs = home.count("apalis.jobs");
     assert_eq!(home.json(&["learn", EXAMPLES])["conversations"]["unchanged"], 45);
     assert_eq!(home.count("apalis.jobs"), jobs);
+
+    home.run(&["trajectories", "forget", "coding-01"]);
+    assert!(home.run(&["skills", "show", release]).contains("description: Cut tidepool release"), "others bear it out");
 }

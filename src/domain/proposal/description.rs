@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Naming;
 use crate::domain::pattern::pattern;
 use crate::domain::skill_document::MAX_DESCRIPTION_CHARS;
-use crate::domain::text::Tongue;
+use crate::domain::text::{Tongue, uncapitalised};
 
 /// What comes before the first example, and between two.
 fn joints(tongue: Tongue) -> (&'static str, &'static str) {
@@ -21,10 +21,11 @@ impl Naming {
     }
 }
 
-/// The description of the skill `name` without one of its parts.
-pub(super) fn without(description: &str, part: &str, name: &str) -> String {
-    let stand_in = format!("Use when the user's request is about: {}.", name.replace('-', " "));
-    // Such a part says no more than the name does, and would be found in its stand-in again and again.
+/// The description of the skill with this `title`, without one of its parts.
+pub(super) fn without(description: &str, part: &str, title: &str) -> String {
+    let stand_in = Tongue::of(title)
+        .pick(format!("Use when the user's request is about: {}.", uncapitalised(title)), format!("用于{title}。"));
+    // Such a part says no more than the title does, and would be found in its stand-in again and again.
     if stand_in.contains(part) {
         return description.into();
     }
@@ -72,9 +73,9 @@ mod tests {
     fn taking_out_a_part_comes_to_an_end_within_the_limit() {
         let own_words = "x".repeat(MAX_DESCRIPTION_CHARS - 10);
         for (part, rest) in ["ship it", "request", "Ship.", ""].into_iter().cartesian_product(["", &own_words]) {
-            let once = without(&format!("{part} {rest}"), part, "ship-it");
+            let once = without(&format!("{part} {rest}"), part, "Ship it");
             assert!(once.chars().count() <= MAX_DESCRIPTION_CHARS && once.contains(rest), "{once}");
-            assert_eq!(without(&once, part, "ship-it"), once);
+            assert_eq!(without(&once, part, "Ship it"), once);
         }
     }
 

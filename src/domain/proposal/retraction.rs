@@ -28,7 +28,9 @@ pub fn retract(files: &mut Files, rule: &Rule) -> Result<()> {
     let mut document = SkillDocument::parse(&files[SKILL_FILE])?;
     match rule.kind {
         RuleKind::Description => {
-            let description = description::without(&document.description, &rule.text, &document.name);
+            let heading = document.body.lines().find_map(|line| line.strip_prefix("# "));
+            let title = heading.map_or(document.name.replace('-', " "), |heading| heading.trim().into());
+            let description = description::without(&document.description, &rule.text, &title);
             if description != document.description {
                 files.insert(SKILL_FILE.into(), SkillDocument { description, ..document }.render());
             }
