@@ -98,7 +98,8 @@ fn completions_work_in_bash_and_need_no_home() {
 fn a_mistyped_user_is_named_and_not_added() {
     let home = Home::new();
     home.run(&["--user", "reader", "ingest", &home.input(&[deploy(0, &[])])]);
-    for command in [&["skills", "list"][..], &["trajectories"], &["atoms"], &["sql", "SELECT 1"]] {
+    for command in [&["skills", "list"][..], &["trajectories"], &["atoms"], &["gate"], &["soul"], &["sql", "SELECT 1"]]
+    {
         assert!(home.fail(1, &[&["--user", "raeder"], command].concat()).contains("there is no user \"raeder\""));
     }
     assert_eq!(home.list(&["users", "list"]).len(), 1);

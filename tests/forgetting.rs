@@ -1,9 +1,11 @@
 //! Forgetting a conversation.
 
+use serde_json::json;
+
 use crate::support::home::{Home, eventually, git, succeeded};
 use crate::support::model_service::{ModelService, Reply};
 use crate::support::played;
-use crate::support::talk::{RECIPE, appended, deploy, deploys, renamed, talk};
+use crate::support::talk::{PURGE, RECIPE, appended, deploy, deploys, renamed, talk};
 use crate::support::worker::{Platform, Worker};
 
 const PRIVATE: &[&str] = &[
@@ -34,6 +36,30 @@ fn it_leaves_no_trace_in_any_version_even_of_a_frozen_skill_and_does_not_come_ba
 }
 
 #[test]
+fn a_longer_or_shorter_copy_goes_whenever_it_came_and_a_fork_is_named() {
+    let home = Home::new();
+    let private = deploy(2, PRIVATE);
+    let cut =
+        |id: &str, length: usize| json!({"id": id, "messages": private["messages"].as_array().unwrap()[..length]});
+    let (longer, fork) = (renamed(&appended(&private, RECIPE), "longer"), appended(&cut("fork", 6), PURGE));
+    home.learn(&[cut("shorter", 8), private.clone(), longer, fork, cut("request", 1)]);
+    let erased = home.json(&["trajectories", "forget", "deploy-2"]);
+    assert_eq!((&erased["copies"], &erased["forks"]), (&json!(["shorter", "longer"]), &json!(["fork", "request"])));
+    let again = home.learn(&[cut("later", 7), cut("same-request", 1)]);
+    assert_eq!((&again["conversations"]["forgotten"], &again["conversations"]["new"]), (&json!(1), &json!(1)));
+    assert!(!home.everything_stored().contains("marmalad"));
+}
+
+#[test]
+fn it_stays_away_from_a_library_that_is_restored_from_git() {
+    let (home, fresh) = (Home::new(), Home::new());
+    home.learn(&[deploy(0, &[]), deploy(1, &[]), deploy(2, PRIVATE)]);
+    home.run(&["trajectories", "forget", "deploy-2"]);
+    fresh.run(&["repositories", "restore", home.path().join("users").to_str().unwrap()]);
+    assert_eq!(fresh.learn(&[deploy(2, PRIVATE)])["conversations"]["forgotten"], 1);
+}
+
+#[test]
 fn a_line_in_its_words_goes_even_if_others_support_it() {
     let home = Home::new();
     let correcting = |number, folder: &str| {
@@ -57,7 +83,7 @@ fn a_description_that_only_says_the_name_is_not_revised_for_ever() {
     let model = ModelService::start(|request| {
         let mut answer = played::answer(request);
         if played::is_drafting(request) {
-            answer["description"] = "deploy website".into();
+            answer["description"] = "deploy the website".into();
         }
         Reply::content(answer)
     });
@@ -65,12 +91,12 @@ fn a_description_that_only_says_the_name_is_not_revised_for_ever() {
     home.use_model(&model);
     home.learn(&deploys(0..2, &[]));
     home.run(&["skills", "edit", "deploy-website", "--file", &home.file("SKILL.md", home.skill_text() + "\nMine.\n")]);
-    assert_eq!(home.skill()["description"], "deploy website");
+    assert_eq!(home.skill()["description"], "deploy the website");
     for id in ["deploy-0", "deploy-1"] {
         home.run(&["trajectories", "forget", id]);
     }
     home.run(&["learn"]);
-    assert_eq!(home.skill()["description"], "deploy website");
+    assert_eq!(home.skill()["description"], "deploy the website");
 }
 
 #[test]
@@ -141,6 +167,7 @@ fn an_edit_that_was_begun_before_does_not_bring_it_back() {
     assert!(
         home.fail(1, &["skills", "edit", &name, "--file", &draft, "--base-version", "1"]).contains("main is version")
     );
+    assert!(home.fail(1, &["skills", "edit", &name, "--file", &draft]).contains("lines that were forgotten"));
     drop(home.command(&["sync"]).output().unwrap());
     let stored = home.everything_stored();
     assert!(stored.contains("My own line.") && !stored.contains("marmalad"), "{stored}");

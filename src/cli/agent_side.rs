@@ -1,10 +1,11 @@
 //! What the commands for a person's agents work with. They run against a database here, or against `SKILLMILL_SERVER`.
 
 use super::output::Output;
-use super::{Context, DEFAULT_USER, Options};
+use super::{Context, DEFAULT_USER, Options, settings};
 use crate::domain::error::Result;
 use crate::domain::settings::{Exclusions, Settings};
 use crate::engine::agents::backend::Backend;
+use crate::engine::agents::projects::Projects;
 use crate::engine::agents::remote::Remote;
 use crate::engine::agents::spool::Spool;
 use crate::jobs::foreground;
@@ -13,6 +14,7 @@ pub(super) struct AgentSide {
     pub backend: Backend,
     pub settings: Settings,
     pub output: Output,
+    pub projects: Projects,
     spool: Spool,
 }
 
@@ -33,7 +35,8 @@ impl Options {
                 .await
                 .map(|Context { engine, user, .. }| Backend::Local { engine, user })?,
         };
-        Ok(AgentSide { backend, settings, output, spool })
+        let projects = Projects::new(&settings::home(self.home.as_deref())?);
+        Ok(AgentSide { backend, settings, output, projects, spool })
     }
 }
 

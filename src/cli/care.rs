@@ -10,7 +10,7 @@ use super::output::{Output, count};
 use super::{Operator, Options, settings};
 use crate::db::Database;
 use crate::db::archive::{self, Manifest};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::engine::care::repositories;
 use crate::engine::{Engine, prepare_home};
 
@@ -39,9 +39,16 @@ pub enum Repositories {
 
 /// After an erasure. Where a server or worker runs, this would hold up its requests, so its next night does it.
 pub(super) async fn shred(engine: &Engine, output: &Output) {
-    let shred = async { if engine.queue.has_workers().await? { Ok(()) } else { engine.db.shred().await } };
+    let shred = async {
+        match engine.db.is_private() && engine.queue.has_workers().await? {
+            true => Err(Error::unavailable("a server or worker is using them")),
+            false => engine.db.shred().await,
+        }
+    };
     if let Err(error) = shred.await {
-        output.warn(format_args!("warning: the database's own files hold it until `skillmill nightly` runs: {error}"));
+        output.warn(format_args!(
+            "warning: the database's own files hold it until the night, or `skillmill nightly`: {error}"
+        ));
     }
 }
 

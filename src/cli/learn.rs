@@ -86,7 +86,8 @@ impl Input {
         exclusions.projects.extend(self.exclude_project.iter().cloned());
         exclusions.conversations.extend(self.exclude_conversation.iter().cloned());
         // The watch begins before the first reading, so that no change falls between the two.
-        Ok((Sources::new(paths.clone(), exclusions), self.watch.then(|| Watcher::new(&paths))))
+        let sources = Sources::new(paths.clone(), exclusions, Some(side.projects.clone()));
+        Ok((sources, self.watch.then(|| Watcher::new(&paths))))
     }
 
     fn expects_some(&self) -> bool {

@@ -122,7 +122,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    fn accepting(self) -> Accepting {
+    pub(super) fn accepting(self) -> Accepting {
         Accepting { ids: self.accept, reason: self.reason.unwrap_or_default() }
     }
 }

@@ -160,7 +160,7 @@ impl Command {
                 })?;
                 print(output, &draft, |_| draft.draft_command.clone())
             }
-            other => other.run_stored(&options.context(output.clone()).await?).await,
+            other => other.run_stored(&options.known_context(output.clone()).await?).await,
         }
     }
 

@@ -9,9 +9,10 @@ use itertools::Itertools;
 use super::agent_side::AgentSide;
 use super::output::{count, table, word};
 use super::settings;
+use super::skills::Findings;
 use crate::domain::error::{Error, Result};
+use crate::engine::agents::projects::Projects;
 use crate::engine::agents::sync::{Action, DEFAULT_LIMIT, Entry, Plan, Synced, sync};
-use crate::formats::project_here;
 
 #[derive(Args)]
 pub struct Sync {
@@ -35,11 +36,13 @@ pub struct Sync {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    findings: Findings,
 }
 
 impl Sync {
     pub(super) async fn run(self, side: &AgentSide) -> Result<ExitCode> {
-        let plan = self.plan()?;
+        let plan = self.plan(&side.projects)?;
         if !plan.dry_run && !plan.remove {
             side.deliver_spool(&side.settings.exclude).await?;
             side.stand_in().await;
@@ -53,7 +56,7 @@ impl Sync {
         })
     }
 
-    fn plan(self) -> Result<Plan> {
+    fn plan(self, projects: &Projects) -> Result<Plan> {
         let (homes, here) = (settings::agent_homes()?, settings::current_folder()?);
         let (personal, of_project) = (homes.personal(), homes.of_project(&here));
         let (targets, neighbours) = match (self.folder, &self.project) {
@@ -64,12 +67,12 @@ impl Sync {
         // One of the folders is often a link to the other.
         let targets = targets.into_iter().unique_by(|target| target.canonicalize().unwrap_or(target.clone())).collect();
         let name = |given: Option<String>| match given {
-            Some(name) if name.contains('/') || name.starts_with('.') => {
+            Some(name) if name.starts_with(['.', '/', '~']) || name.contains('/') && Path::new(&name).exists() => {
                 Err(Error::usage(format!("--project takes a project's name, and {name} is a path"))
                     .with_hint("A folder to write to goes first: skillmill sync FOLDER --project"))
             }
             given => given
-                .or_else(|| project_here(&here.to_string_lossy()))
+                .or_else(|| projects.of(&here.to_string_lossy()))
                 .ok_or_else(|| Error::usage("this folder is no project").with_hint("Run it in the project's folder.")),
         };
         let project = self.project.map(name).transpose()?;
@@ -81,6 +84,7 @@ impl Sync {
             profile: self.profile,
             remove: self.remove,
             dry_run: self.dry_run,
+            accepting: self.findings.accepting(),
         })
     }
 }

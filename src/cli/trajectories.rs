@@ -52,7 +52,13 @@ impl Command {
                         count(erased.rules, "learned line"),
                         count(erased.skills_deleted, "skill"),
                     );
-                    format!("Erased {conversations}, {rules} and {skills}.")
+                    let listed = |what: &str, ids: &[String]| {
+                        if ids.is_empty() { String::new() } else { format!("\n{what}: {}", ids.join(", ")) }
+                    };
+                    let copies = listed("Erased as copies of it", &erased.copies);
+                    let forks =
+                        listed("These open with the same messages, and stay until you forget them too", &erased.forks);
+                    format!("Erased {conversations}, {rules} and {skills}.{copies}{forks}")
                 })
             }
         }

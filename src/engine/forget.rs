@@ -1,13 +1,14 @@
 //! Erases a conversation and all that rested on it alone. It is the one thing that rewrites history.
 
-use itertools::Itertools;
+use std::collections::BTreeSet;
+
+use itertools::{Either, Itertools};
 use serde::Serialize;
-use uuid::Uuid;
 
 use super::care::scrubs;
 use super::learn::ingest::reopen_forks;
 use super::skills::{self, projection, tend, versions};
-use super::{Engine, gate, soul, trajectories};
+use super::{Engine, gate, soul, tombstones, trajectories};
 use crate::db::queue::Job;
 use crate::db::{Lock, UserTx, sql};
 use crate::domain::error::Result;
@@ -15,16 +16,16 @@ use crate::domain::grounding::owes_words_to;
 use crate::domain::ids::{RuleId, SkillId, TrajectoryId, UserId};
 use crate::domain::proposal::retract;
 use crate::domain::skill::Rule;
-use crate::domain::text::head;
-use crate::domain::text::words::terms;
-
-/// A conversation in which the user said fewer words than this is a greeting, which others may share by chance.
-const TELLING_WORDS: usize = 3;
+use crate::domain::skill_document::SKILL_FILE;
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Forgotten {
-    /// It and its copies under other ids.
+    /// It and its copies under other ids, whether whole, cut short or grown.
     pub conversations: usize,
+    /// The ids of those copies.
+    pub copies: Vec<String>,
+    /// The ids of conversations that open like it and then part from it, or may yet. They stay, with the messages that they share.
+    pub forks: Vec<String>,
     pub rules: usize,
     pub skills_deleted: usize,
 }
@@ -40,17 +41,9 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     let mut tx = engine.db.begin_locked(user, Lock::Conversations).await?;
     tx.lock(Lock::Library).await?;
     let id = trajectories::require(&mut tx, conversation_id).await?;
-    let mut copies: Vec<(TrajectoryId, String, Option<Uuid>)> =
-        sqlx::query_as(sql!("forgetting/copies")).bind(id).fetch_all(&mut *tx).await?;
-    let mut telling = Vec::new();
-    for (copy, ..) in &copies {
-        telling.extend(is_telling(&mut tx, *copy).await?.then_some(*copy));
-    }
-    copies.retain(|(copy, ..)| *copy == id || telling.contains(copy));
-    let (ids, names): (Vec<TrajectoryId>, Vec<&str>) = copies.iter().map(|(id, name, _)| (*id, name.as_str())).unzip();
-    let text = copies.iter().find(|copy| copy.0 == id && telling.contains(&id)).and_then(|copy| copy.2);
-    let identities = names.iter().map(|name| name.to_string()).chain(text.map(|chain| chain.to_string()));
-    bury(&mut tx, &identities.collect_vec()).await?;
+    let (copies, forks) = relatives(&mut tx, id).await?;
+    let (ids, names): (Vec<TrajectoryId>, Vec<&str>) = copies.iter().map(|(id, name)| (*id, name.as_str())).unzip();
+    tombstones::bury_conversations(&mut tx, &ids).await?;
 
     // A line that others support too may still be in the words of this one.
     let shared: Vec<(RuleId, String, String, String)> =
@@ -72,7 +65,16 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
     for &skill in &affected {
         let rules =
             scrubbed.iter().filter(|scrubbed| scrubbed.skill_id == skill).map(|scrubbed| &scrubbed.rule).collect_vec();
-        versions::rewrite(&mut tx, skill, |files| rules.iter().try_for_each(|rule| retract(files, rule))).await?;
+        let mut lines = BTreeSet::new();
+        versions::rewrite(&mut tx, skill, |files| {
+            let before = files[SKILL_FILE].clone();
+            rules.iter().try_for_each(|rule| retract(files, rule))?;
+            let is_gone = |line: &&str| !files[SKILL_FILE].contains(line) && !line.starts_with(['#', '<']);
+            lines.extend(tombstones::lines_of(&before).filter(is_gone).map(str::to_owned));
+            Ok(())
+        })
+        .await?;
+        tombstones::bury_lines(&mut tx, &lines).await?;
         skills_deleted += sqlx::query(sql!("forgetting/skill")).bind(skill).fetch_all(&mut *tx).await?.len();
         skills::evidence_changed(&mut tx, skill).await?;
         tx.enqueue(Job::Project { skill }).await?;
@@ -86,48 +88,27 @@ pub async fn forget(engine: &Engine, user: UserId, conversation_id: &str) -> Res
         projection::project(engine, user, skill).await.map_err(scrubs::still_on_disk)?;
     }
     soul::projection::project(engine, user).await.map_err(scrubs::still_on_disk)?;
+    tombstones::save(engine, user).await.map_err(scrubs::still_on_disk)?;
     for &skill in &affected {
         if tend::tend(engine, user, skill).await.is_err() {
             break;
         }
     }
-    Ok(Forgotten { conversations: ids.len(), rules: scrubbed.len(), skills_deleted })
+    let copies = names.iter().filter(|name| **name != conversation_id).map(|name| name.to_string()).collect();
+    Ok(Forgotten { conversations: ids.len(), copies, forks, rules: scrubbed.len(), skills_deleted })
 }
 
-async fn is_telling(tx: &mut UserTx, id: TrajectoryId) -> Result<bool> {
-    let messages = trajectories::messages_in(tx, id, 0..20).await?;
-    let said = messages.iter().filter(|message| message.is_user_turn());
-    Ok(said.map(|message| terms(head(&message.text, 1000)).len()).sum::<usize>() >= TELLING_WORDS)
-}
-
-/// Keeps conversations with these ids, or these hashes of their text, from being stored again.
-async fn bury(tx: &mut UserTx, identities: &[String]) -> Result<()> {
-    let bury = "INSERT INTO tombstones (digest) \
-        SELECT operations.tombstone(external_id, unnest($1)) FROM user_evolution_config ON CONFLICT DO NOTHING";
-    sqlx::query(bury).bind(identities).execute(&mut **tx).await?;
-    Ok(())
-}
-
-/// Keeps all of a user's conversations from being stored again, under their ids or others.
-pub(super) async fn bury_all(tx: &mut UserTx) -> Result<()> {
-    let all: Vec<(TrajectoryId, String, Option<Uuid>)> =
-        sqlx::query_as(sql!("forgetting/identities")).fetch_all(&mut **tx).await?;
-    let mut identities = Vec::new();
-    for (id, name, text) in all {
-        let is_telling = is_telling(tx, id).await?;
-        identities.extend(text.filter(|_| is_telling).map(|chain| chain.to_string()).into_iter().chain([name]));
-    }
-    bury(tx, &identities).await
+/// The conversation with its copies, and the ids of its forks.
+async fn relatives(tx: &mut UserTx, id: TrajectoryId) -> Result<(Vec<(TrajectoryId, String)>, Vec<String>)> {
+    let telling = tombstones::telling(tx, id).await?;
+    let find = sqlx::query_as(sql!("forgetting/relatives")).bind(id).bind(telling.asked).bind(telling.answered);
+    let found: Vec<(TrajectoryId, String, bool)> = find.fetch_all(&mut **tx).await?;
+    let sort = |(id, name, is_copy)| if is_copy { Either::Left((id, name)) } else { Either::Right(name) };
+    Ok(found.into_iter().partition_map(sort))
 }
 
 /// The cache cannot tell which conversation a vector came from, so all of the user's go.
 pub(super) async fn clear_embeddings(tx: &mut UserTx) -> Result<()> {
     sqlx::query("DELETE FROM embedding_cache").execute(&mut **tx).await?;
     Ok(())
-}
-
-/// Whether a conversation was forgotten, under this id or another, or is a forgotten one that has grown.
-pub(super) async fn is_forgotten(tx: &mut UserTx, conversation_id: &str, chain: &[Uuid]) -> Result<bool> {
-    let identities = chain.iter().map(Uuid::to_string).chain([conversation_id.to_owned()]).collect_vec();
-    Ok(sqlx::query_scalar(sql!("forgetting/is_forgotten")).bind(identities).fetch_one(&mut **tx).await?)
 }

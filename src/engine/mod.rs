@@ -20,6 +20,7 @@ pub mod query;
 pub mod recall;
 pub mod skills;
 pub mod soul;
+mod tombstones;
 pub mod trajectories;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Projects a skill's stored versions into a bare git repository, which can always be made again from them.
 
 mod folder;
+mod identity;
 mod layout;
 mod paths;
 mod read;
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Utc};
 
+pub use self::identity::identities;
 use self::layout::Layout;
 pub use self::paths::fault as path_fault;
 pub use self::read::read;

@@ -15,6 +15,7 @@ use super::extract::{Body, Path};
 use super::problem::Reply;
 use crate::domain::evolution::Lessons;
 use crate::engine::agents::backend::Owner;
+use crate::engine::skills::acceptances::Accepting;
 use crate::engine::skills::edit::TakenBack;
 use crate::engine::skills::evolve::Evolved;
 
@@ -69,10 +70,15 @@ struct FolderEdit {
     base: BTreeMap<String, String>,
     /// The same files as they are now.
     edited: BTreeMap<String, String>,
+    /// The ids of the high findings to accept.
+    accept: Option<Vec<String>>,
+    /// Why they are harmless.
+    reason: Option<String>,
 }
 
 /// Merge an edit that was made in a synced folder into main
 #[utoipa::path(post, path = "/skills/{name}/folder-edit", request_body = FolderEdit, responses((status = 200, description = "What became of it", body = TakenBack)))]
 async fn take_back_edit(caller: Caller, Path(name): Path<String>, Body(body): Body<FolderEdit>) -> Reply<TakenBack> {
-    Ok(Json(caller.backend().take_back(&name, body.base, body.edited).await?))
+    let accepting = Accepting { ids: body.accept.unwrap_or_default(), reason: body.reason.unwrap_or_default() };
+    Ok(Json(caller.backend().take_back(&name, body.base, body.edited, &accepting).await?))
 }

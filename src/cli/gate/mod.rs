@@ -122,7 +122,7 @@ impl Targets {
         output: Output,
         names: &[&PathBuf],
     ) -> Result<(Arc<Engine>, Vec<StoredSkill>)> {
-        let super::Context { engine, user, .. } = options.context(output).await?;
+        let super::Context { engine, user, .. } = options.known_context(output).await?;
         let mut skills = Vec::new();
         for name in names.iter().unique() {
             skills.push(stored::find(&engine, user, &name.to_string_lossy(), self.version).await?);

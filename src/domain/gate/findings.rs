@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::bundle::Bundle;
 use super::digest;
 use crate::domain::error::{Error, Result};
+use crate::domain::redact::redact;
 use crate::domain::scan::{self, Finding, Severity};
 use crate::domain::skill_document::{Files, legible};
 use crate::domain::text::one_line;
@@ -37,7 +38,7 @@ pub struct Acceptance {
 
 impl SkillFinding {
     pub fn acceptance(&self, reason: &str) -> Result<Acceptance> {
-        let reason = one_line(reason);
+        let reason = one_line(&redact(reason));
         if !(1..=MAX_REASON_CHARS).contains(&reason.chars().count()) {
             return Err(Error::usage(format!(
                 "accepting a finding takes a reason of 1 to {MAX_REASON_CHARS} characters"

@@ -22,6 +22,7 @@ use crate::engine::learn::files::{self, Ingested, Sources};
 use crate::engine::learn::ingest::Redacted;
 use crate::engine::learn::live::{self, Accepted};
 use crate::engine::recall::{Recall, Setting, recall};
+use crate::engine::skills::acceptances::Accepting;
 use crate::engine::skills::edit::{TakenBack, take_back};
 use crate::engine::skills::evolve::{Evolved, evolve_stored};
 use crate::engine::skills::library::{self, ListedSkill, ShownSkill};
@@ -147,11 +148,12 @@ impl Backend {
         }
     }
 
-    pub async fn take_back(&self, name: &str, base: Files, edited: Files) -> Result<TakenBack> {
+    pub async fn take_back(&self, name: &str, base: Files, edited: Files, accepting: &Accepting) -> Result<TakenBack> {
         match self {
-            Self::Local { engine, user } => take_back(engine, *user, name, base, edited).await,
+            Self::Local { engine, user } => take_back(engine, *user, name, base, edited, accepting).await,
             Self::Remote(remote) => {
-                remote.post(&["skills", name, "folder-edit"], json!({"base": base, "edited": edited})).await
+                let edit = json!({"base": base, "edited": edited, "accept": accepting.ids, "reason": accepting.reason});
+                remote.post(&["skills", name, "folder-edit"], edit).await
             }
         }
     }

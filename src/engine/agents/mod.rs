@@ -6,6 +6,7 @@ pub mod installed;
 pub mod logs;
 pub mod places;
 mod profile_file;
+pub mod projects;
 pub mod remote;
 pub mod spool;
 pub mod sync;

@@ -11,6 +11,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::backend::Backend;
+use super::projects::Projects;
 use crate::domain::error::{Context, Result};
 use crate::domain::ids::fingerprint;
 use crate::domain::settings::Exclusions;
@@ -20,21 +21,25 @@ use crate::engine::learn::ingest::Redacted;
 use crate::engine::make_private_folder;
 use crate::formats::{Problem, to_openai};
 
-pub struct Spool(PathBuf);
+pub struct Spool {
+    folder: PathBuf,
+    projects: Projects,
+}
 
 impl Spool {
     pub fn new(home: &Path, user: &str) -> Self {
-        Self(home.join("spool").join(fingerprint(user.as_bytes()).simple().to_string()))
+        let folder = home.join("spool").join(fingerprint(user.as_bytes()).simple().to_string());
+        Self { folder, projects: Projects::new(home) }
     }
 
     pub fn clear(&self) -> Result<()> {
-        if self.0.exists() { fs::remove_dir_all(&self.0).context("clearing the spool") } else { Ok(()) }
+        if self.folder.exists() { fs::remove_dir_all(&self.folder).context("clearing the spool") } else { Ok(()) }
     }
 
     pub fn note(&self, log: &Path) -> Result<()> {
-        make_private_folder(&self.0)?;
+        make_private_folder(&self.folder)?;
         let log = std::path::absolute(log).context("finding the log")?;
-        replace_file(&self.0.join(format!("{}.path", Uuid::now_v7())), log.to_string_lossy().as_bytes(), false)
+        replace_file(&self.folder.join(format!("{}.path", Uuid::now_v7())), log.to_string_lossy().as_bytes(), false)
     }
 
     /// Turns notes into copies, which needs no database.
@@ -42,7 +47,8 @@ impl Spool {
         let (Some(_turn), mut problems) = (self.take_turn()?, Vec::new()) else { return Ok(Vec::new()) };
         for note in self.files("path") {
             let log = fs::read_to_string(&note).context("reading the spool")?;
-            let (mut reading, mut copy) = (Sources::new(vec![log.into()], exclusions.clone()).read(), String::new());
+            let sources = Sources::new(vec![log.into()], exclusions.clone(), Some(self.projects.clone()));
+            let (mut reading, mut copy) = (sources.read(), String::new());
             while let Some(Redacted(own)) = reading.next().await? {
                 let messages = own.messages.iter().map(to_openai).collect_vec();
                 let object = json!({
@@ -65,7 +71,7 @@ impl Spool {
         let mut problems = self.secure(exclusions).await?;
         let Some(_turn) = self.take_turn()? else { return Ok(problems) };
         for copy in self.files("jsonl") {
-            let refused = backend.ingest(&Sources::new(vec![copy.clone()], exclusions.clone())).await?.problems;
+            let refused = backend.ingest(&Sources::new(vec![copy.clone()], exclusions.clone(), None)).await?.problems;
             if refused.is_empty() {
                 fs::remove_file(&copy).context("clearing the spool")?;
             }
@@ -76,13 +82,13 @@ impl Spool {
 
     /// Nothing if there is no spool.
     fn take_turn(&self) -> Result<Option<File>> {
-        let Ok(folder) = File::open(&self.0) else { return Ok(None) };
+        let Ok(folder) = File::open(&self.folder) else { return Ok(None) };
         tokio::task::block_in_place(|| folder.lock()).context("locking the spool").map(|()| Some(folder))
     }
 
     /// Oldest first.
     fn files(&self, extension: &str) -> Vec<PathBuf> {
-        let all = self.0.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let all = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         all.filter(|path| path.extension().is_some_and(|own| own == extension)).sorted().collect()
     }
 }

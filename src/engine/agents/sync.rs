@@ -13,6 +13,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::evolution::EVOLUTION_FILE;
 use crate::domain::skill::SkillState;
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, is_executable, is_valid_name};
+use crate::engine::skills::acceptances::{self, Accepting};
 
 pub const DEFAULT_LIMIT: usize = 20;
 const EVOLVE: (&str, &str) = ("evolve", include_str!("../../../seeds/skills/evolve/SKILL.md"));
@@ -28,6 +29,8 @@ pub struct Plan {
     pub profile: Option<PathBuf>,
     pub remove: bool,
     pub dry_run: bool,
+    /// For the edits in the folders.
+    pub accepting: Accepting,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -190,14 +193,18 @@ async fn take_back(
                 .collect()
         };
         let (written, present) = (&installed.marker.files, &installed.present);
-        let homeless = |error: Error| match error.kind {
+        let with_way_out = |error: Error| match error.kind {
             ErrorKind::NotFound => conflict(format!(
                 "you have changed it, and {error}. Delete its {MARKER} to keep it as your own, or the folder to drop it"
             )),
+            ErrorKind::Invalid if error.message.contains(acceptances::FOUND) => {
+                conflict(format!("{error}. If you trust that, sync again with --accept ID --reason TEXT"))
+            }
             _ => error,
         };
-        let taken = backend.take_back(&name, changed(written, present), changed(present, written)).await;
-        if let Some(version) = taken.map_err(homeless)?.set_aside {
+        let taken =
+            backend.take_back(&name, changed(written, present), changed(present, written), &plan.accepting).await;
+        if let Some(version) = taken.map_err(with_way_out)?.set_aside {
             return Err(conflict(format!(
                 "your edit and the library changed the same lines. Yours is saved as version {version}: \
                 `skillmill skills rollback {name} {version}` serves it, and deleting the folder takes the library's"

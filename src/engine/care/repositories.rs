@@ -16,7 +16,7 @@ use crate::domain::skill::EventKind;
 use crate::domain::skill_document::{SKILL_FILE, SkillDocument, is_valid_name};
 use crate::engine::skills::projection::{Label, Owner, project, project_all};
 use crate::engine::skills::{Skill, acceptances, versions};
-use crate::engine::{Engine, soul};
+use crate::engine::{Engine, soul, tombstones};
 use crate::git::{self, History};
 
 #[derive(Debug, Default, Serialize)]
@@ -90,10 +90,16 @@ async fn recover_one(engine: &Engine, repository: &Path, is_soul: bool) -> Resul
     }
     let name = repository.file_stem().and_then(|name| name.to_str()).filter(|name| is_valid_name(name));
     let (name, label) = name.zip(serde_json::from_str(&history.description).ok()).ok_or_else(foreign)?;
-    recover_skill(engine, name, label, history).await
+    recover_skill(engine, name, label, history, repository.ancestors().nth(2).unwrap_or(repository)).await
 }
 
-async fn recover_skill(engine: &Engine, name: &str, label: Label, history: History) -> Result<bool> {
+async fn recover_skill(
+    engine: &Engine,
+    name: &str,
+    label: Label,
+    history: History,
+    user_folder: &Path,
+) -> Result<bool> {
     let main = history.revisions.iter().find(|revision| Some(&revision.version) == history.branches.get("main"));
     let Some(main) = main.filter(|_| !label.merged) else { return Ok(false) };
     let text = main.files.get(SKILL_FILE).ok_or_else(|| Error::invalid("it has no SKILL.md"))?;
@@ -113,6 +119,7 @@ async fn recover_skill(engine: &Engine, name: &str, label: Label, history: Histo
         let add = sqlx::query(add).bind(id).bind(revision.version).bind(revision.parent).bind(Json(&revision.files));
         add.bind(&revision.message).bind(revision.time).execute(&mut *tx).await?;
     }
+    tombstones::recover(&mut tx, user_folder).await?;
     for acceptance in &label.accepted {
         acceptances::add(&mut tx, id, acceptance).await?;
     }

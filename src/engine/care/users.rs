@@ -13,7 +13,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::TrajectoryId;
 use crate::domain::skill_document::{Files, to_bytes};
 use crate::engine::agents::spool::Spool;
-use crate::engine::{Engine, forget, trajectories};
+use crate::engine::{Engine, tombstones, trajectories};
 use crate::formats::to_openai;
 
 /// They hold secrets, and nothing that a person could use.
@@ -68,7 +68,7 @@ pub async fn erase(engine: &Engine, external_id: &str) -> Result<Belongings> {
         tx.lock(lock).await?;
     }
     let erased = sqlx::query_as(COUNT).fetch_one(&mut *tx).await?;
-    forget::bury_all(&mut tx).await?;
+    tombstones::bury_all(&mut tx).await?;
     sqlx::query("SET LOCAL ROLE skillmill_system").execute(&mut *tx).await?;
     sqlx::query(sql!("forgetting/user")).bind(user).execute(&mut *tx).await?;
     scrubs::announce(&mut tx, user).await?;

@@ -78,9 +78,8 @@ pub async fn upload(
 
     let _turn = STORING.acquire().await.context("waiting for other uploads")?;
     let started_at = report::now(engine, user).await?;
-    let mut sources = Sources::new(vec![path], engine.settings.exclude.clone());
+    let mut sources = Sources::new(vec![path], engine.settings.exclude.clone(), None);
     sources.shows_progress = false;
-    sources.is_local = false;
     let ingested = files::ingest(engine, user, &sources, false).await?;
     let problem_count = ingested.problems.len();
     let here = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);

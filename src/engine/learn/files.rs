@@ -21,7 +21,8 @@ use crate::domain::progress::Unit;
 use crate::domain::resubmission::{id_of_its_own, opening};
 use crate::domain::settings::Exclusions;
 use crate::engine::Engine;
-use crate::formats::{Item, Problem, project_here, read_wanted};
+use crate::engine::agents::projects::Projects;
+use crate::formats::{Item, Problem, read_wanted};
 
 const CONVERSATIONS_PER_COMMIT: u64 = 200;
 /// A smaller backlog is over too soon for its order to matter.
@@ -64,8 +65,8 @@ pub struct Sources {
     /// How long a conversation that has changed waits for more before it is read.
     pub quiet: Duration,
     pub shows_progress: bool,
-    /// Whether the directories that the logs name may be looked up on this machine.
-    pub is_local: bool,
+    /// With these, the directories that the logs name are looked up on this machine.
+    projects: Option<Projects>,
     pub exclusions: Exclusions,
     openings: Arc<Mutex<HashMap<String, Uuid>>>,
 }
@@ -85,13 +86,13 @@ pub(in crate::engine) struct Reading {
 }
 
 impl Sources {
-    pub fn new(paths: Vec<PathBuf>, exclusions: Exclusions) -> Self {
+    pub fn new(paths: Vec<PathBuf>, exclusions: Exclusions, projects: Option<Projects>) -> Self {
         Self {
             paths,
             wanted: Arc::new(|_| true),
             quiet: Duration::ZERO,
             shows_progress: true,
-            is_local: true,
+            projects,
             exclusions,
             openings: Arc::default(),
         }
@@ -104,9 +105,9 @@ impl Sources {
                 let read = match item {
                     Item::Conversation(mut conversation) => {
                         if let Some(Place::Directory(directory)) = &conversation.origin.place
-                            && sources.is_local
+                            && let Some(projects) = &sources.projects
                         {
-                            conversation.project = project_here(directory);
+                            conversation.project = projects.of(directory);
                         }
                         let own = (!sources.exclusions.cover(&conversation))
                             .then(|| sources.with_own_id(conversation.into()));

@@ -15,7 +15,7 @@ use crate::domain::loaded_skills::loaded_skills;
 use crate::domain::redact::redact_conversation;
 use crate::domain::relevance::request_digest;
 use crate::domain::resubmission::{chain, combine, first_news, id_of_its_own, is_another, is_rewound};
-use crate::engine::{Engine, forget, trajectories};
+use crate::engine::{Engine, tombstones, trajectories};
 
 /// A conversation that goes on and on is read each time that it has gained this many user turns.
 const TURNS_PER_READING: i32 = 10;
@@ -91,7 +91,7 @@ pub(super) async fn submit(
 ) -> Result<Submission> {
     let Conversation { id: conversation_id, project, started_at, messages, .. } = conversation;
     let links = chain(&messages);
-    if forget::is_forgotten(tx, &conversation_id, &links).await? {
+    if tombstones::is_forgotten(tx, &conversation_id, &links).await? {
         return Ok(Submission::Forgotten);
     }
     let id = known.unwrap_or_else(TrajectoryId::generate);

@@ -14,7 +14,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::redact::redact_further_turns;
 use crate::domain::resubmission::{continue_with, is_rewound, place_at};
-use crate::engine::{Engine, forget, trajectories};
+use crate::engine::{Engine, tombstones, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -40,7 +40,7 @@ pub async fn submit_live(
     let known = trajectories::find(&mut tx, &conversation.id).await?;
     let stored = match known {
         Some(id) => trajectories::messages(&mut tx, id).await?,
-        None if offset > Some(0) && forget::is_forgotten(&mut tx, &conversation.id, &[]).await? => {
+        None if offset > Some(0) && tombstones::is_forgotten(&mut tx, &conversation.id, &[]).await? => {
             return Ok(Accepted { result: Submission::Forgotten, conversation_id: conversation.id, message_count: 0 });
         }
         None => Vec::new(),
@@ -106,7 +106,7 @@ pub async fn rate(
     let position = message.map(|message| message as i32).or(stored.map(|(_, count, _)| (count - 1).max(0)));
     let position = position
         .ok_or_else(|| Error::not_found("the conversation is not stored yet, so the rating has to name its message"))?;
-    if forget::is_forgotten(&mut tx, conversation_id, &[]).await? {
+    if tombstones::is_forgotten(&mut tx, conversation_id, &[]).await? {
         return Ok(position);
     }
     let store = "INSERT INTO turn_ratings AS known (conversation_id, position, rating) VALUES ($1, $2, $3) \

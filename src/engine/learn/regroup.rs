@@ -10,7 +10,7 @@ use crate::domain::grouping::{Background, Standing};
 use crate::domain::ids::{AtomId, SkillId};
 use crate::domain::proposal::{self, Edit, NewRule};
 use crate::domain::skill::{EventKind, RuleKind, VersionSource};
-use crate::engine::skills::{Skill, rules, trials, versions};
+use crate::engine::skills::{Skill, acceptances, rules, trials, versions};
 
 pub(super) async fn link(tx: &mut UserTx, atoms: &[AtomId], skill: SkillId) -> Result<()> {
     sqlx::query(sql!("routing/link")).bind(atoms).bind(skill).execute(&mut **tx).await?;
@@ -46,6 +46,7 @@ pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Ski
     let mut drafted = proposal::apply(&base, &rules::of_skill(tx, keeper.id).await?, edits, usize::MAX)?;
     proposal::adopt_own_text(&mut drafted.files, twin_files, &twin_rules)?;
     rules::save(tx, keeper.id, &drafted.rules).await?;
+    acceptances::pass_on(tx, twin, &keeper, &drafted.files).await?;
     let note = format!("Took in {}.", twin.name);
     versions::publish(tx, &keeper, &drafted.files, VersionSource::Revised, EventKind::Merged, &note).await?;
     trials::cancel(tx, twin).await?;

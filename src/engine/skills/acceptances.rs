@@ -6,9 +6,13 @@ use super::Skill;
 use crate::db::UserTx;
 use crate::db::queue::Job;
 use crate::domain::error::{Error, Result};
-use crate::domain::gate::findings::{Acceptance, obstacles};
+use crate::domain::gate::bundle::Bundle;
+use crate::domain::gate::findings::{Acceptance, findings, obstacles};
 use crate::domain::ids::SkillId;
 use crate::domain::skill_document::Files;
+
+/// Opens the message that lists the findings in the way.
+pub const FOUND: &str = "the scan found";
 
 /// The high findings that the user has looked at and accepts, by id.
 #[derive(Debug, Default)]
@@ -36,13 +40,25 @@ pub(super) async fn settle(tx: &mut UserTx, skill: &Skill, files: &Files, accept
     let found = obstacles(&skill.name, files, &of_skill(tx, skill.id).await?);
     if !found.iter().all(|found| accepting.ids.contains(&found.id)) {
         let listed = found.iter().map(|found| format!("{} [{}]", found.summary(), found.id)).join("; ");
-        return Err(Error::invalid(format!("the scan found {listed}")).with_hint(format!(
-            "If you have read that and trust it, give `skillmill skills edit` or `import` {} --reason TEXT",
+        return Err(Error::invalid(format!("{FOUND} {listed}")).with_hint(format!(
+            "If you have read that and trust it, give `skillmill skills edit`, `skills import` or `sync` {} --reason TEXT",
             found.iter().map(|found| format!("--accept {}", found.id)).unique().join(" "),
         )));
     }
     for found in found {
         add(tx, skill.id, &found.acceptance(&accepting.reason)?).await?;
+    }
+    Ok(())
+}
+
+/// For `files` that hold lines of both skills. A finding's id depends on its skill's name.
+pub(in crate::engine) async fn pass_on(tx: &mut UserTx, from: &Skill, to: &Skill, files: &Files) -> Result<()> {
+    let accepted = of_skill(tx, from.id).await?;
+    let [before, after] = [from, to].map(|skill| findings(&Bundle::with_records(&skill.name, files), &accepted));
+    for (before, after) in before.iter().zip(after) {
+        if let Some(reason) = &before.accepted {
+            add(tx, to.id, &after.acceptance(reason)?).await?;
+        }
     }
     Ok(())
 }

@@ -20,7 +20,8 @@ use crate::domain::proposal::holds;
 use crate::domain::redact::redact;
 use crate::domain::skill::{EventKind, Rule, VersionSource};
 use crate::domain::skill_document::{Files, SKILL_FILE, SkillDocument, portable};
-use crate::engine::Engine;
+use crate::domain::text::brief;
+use crate::engine::{Engine, tombstones};
 
 pub const MAX_SKILL_BYTES: usize = 1 << 20;
 const SHORTEST_COMMIT: usize = 7;
@@ -48,9 +49,16 @@ pub async fn edit(
         ));
     }
     let before = versions::served(&mut tx, &skill).await?.unwrap_or_default();
-    let mut files = before.clone();
+    let (mut files, served) = (before.clone(), before.get(SKILL_FILE).map_or("", String::as_str));
     files.insert(SKILL_FILE.into(), portable(&text.trim_start_matches('\u{feff}').replace('\0', ""))?);
-    Evolution::keep_block_edits(before.get(SKILL_FILE).map_or("", String::as_str), &mut files)?;
+    let revived = tombstones::revived_lines(&mut tx, served, &files[SKILL_FILE]).await?;
+    if base.is_none() && !revived.is_empty() {
+        let cause = "the text has lines that were forgotten with a conversation, so it may be an old copy";
+        let lines = revived.iter().map(|line| format!("\n  {}", brief(line, 100))).join("");
+        return Err(Error::new(ErrorKind::Conflict, cause)
+            .with_hint(format!("Take these out, or keep them as your own with --base-version {current}:{lines}")));
+    }
+    Evolution::keep_block_edits(served, &mut files)?;
     save(&mut tx, &skill, &files, "Edited by the user.", accepting).await?;
     finish(engine, tx, skill.id).await
 }
@@ -71,6 +79,7 @@ pub async fn take_back(
     name: &str,
     mut base: Files,
     mut edited: Files,
+    accepting: &Accepting,
 ) -> Result<TakenBack> {
     let written = base.get(SKILL_FILE).filter(|_| edited.contains_key(SKILL_FILE));
     let written = written.ok_or_else(|| Error::invalid("both the base and the edit need their SKILL.md"))?;
@@ -85,9 +94,10 @@ pub async fn take_back(
     files.insert(SKILL_FILE.into(), portable(&files[SKILL_FILE])?);
     let mut set_aside = None;
     if conflicts.is_empty() {
-        save(&mut tx, &skill, &files, "Edited by the user in a synced folder.", &Accepting::default()).await?;
+        save(&mut tx, &skill, &files, "Edited by the user in a synced folder.", accepting).await?;
     } else {
         check_edit(&mut tx, &skill, &files).await?;
+        acceptances::settle(&mut tx, &skill, &files, accepting).await?;
         let known = sqlx::query_scalar("SELECT max(version) FROM skill_versions WHERE skill_id = $1 AND files = $2");
         set_aside = match known.bind(skill.id).bind(Json(&files)).fetch_one(&mut *tx).await? {
             None => Some(

@@ -16,8 +16,8 @@ use crate::domain::ids::{SkillId, UserId};
 use crate::domain::skill::VersionSource;
 use crate::domain::skill_document::Files;
 use crate::domain::trial::{Tally, Verdict};
-use crate::engine::Engine;
 use crate::engine::care::scrubs;
+use crate::engine::{Engine, soul, tombstones};
 use crate::git::{self, History, Revision};
 
 #[derive(Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
@@ -129,7 +129,8 @@ pub async fn project_all(engine: &Engine, user: UserId) -> Result<usize> {
     for &skill in &skills {
         project(engine, user, skill).await?;
     }
-    crate::engine::soul::projection::project(engine, user).await.map(|()| skills.len())
+    tombstones::save(engine, user).await?;
+    soul::projection::project(engine, user).await.map(|()| skills.len())
 }
 
 pub fn folder(engine: &Engine, user: UserId) -> PathBuf {

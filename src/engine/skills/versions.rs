@@ -105,7 +105,7 @@ pub(in crate::engine) async fn record(
 pub(in crate::engine) async fn rewrite(
     tx: &mut UserTx,
     skill: SkillId,
-    change: impl Fn(&mut Files) -> Result<()>,
+    mut change: impl FnMut(&mut Files) -> Result<()>,
 ) -> Result<()> {
     let live = Skill::load(tx, skill).await?;
     let all = sqlx::query_as("SELECT version, files FROM skill_versions WHERE skill_id = $1");
