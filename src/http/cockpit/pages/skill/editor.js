@@ -34,14 +34,14 @@ export async function editor({ name, files, version, state }, refresh) {
   const area = h("textarea", { "aria-label": "SKILL.md", spellcheck: "false", rows: 24, oninput }, text);
   const problem = h("div", { role: "alert" });
   const reason = h("input", { type: "text", "aria-label": t("editor.reason"), placeholder: t("editor.reason") });
-  /** @param {string[]} accept The ids of findings. @returns {Promise<void>} */
+  /** @param {string[]} accept The ids of findings. @returns {Promise<unknown>} */
   const save = async (accept) => {
     try {
       await send("PUT", skillPath(name), { text: area.value, base_version, accept, reason: reason.value });
     } catch (error) {
       const isStale = error instanceof ApiError && error.status === 409;
       const found = String(error).match(/(?<=\[)[0-9a-f]{16}(?=\])/g);
-      const accepting = () => (reason.value.trim() ? save(found ?? []) : reason.focus());
+      const accepting = async () => (reason.value.trim() ? save(found ?? []) : reason.focus());
       return fill(problem, [
         h("p", { class: "notice bad" }, isStale ? t("editor.conflict") : explain(error)),
         found && h("div", { class: "row" }, reason, button(t("editor.accept"), accepting)),
@@ -56,6 +56,11 @@ export async function editor({ name, files, version, state }, refresh) {
     note(t(state === "staging" ? "editor.ends_trial" : "editor.about")),
     area,
     problem,
-    h("div", { class: "row" }, button(t("editor.save"), () => save([]), { class: "primary" }), discard),
+    h(
+      "div",
+      { class: "row" },
+      button(t("editor.save"), () => save([]), { class: "primary" }),
+      discard,
+    ),
   ]);
 }
