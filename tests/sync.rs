@@ -148,6 +148,19 @@ fn a_finding_in_a_synced_folder_is_accepted_and_goes_along_in_a_merge() {
     assert!(home.json(&["scan", "keeper"])[0]["accepted"].is_string());
 }
 
+/// The project that a log from the folder `PARENT/api` gets, and that `sync` finds there.
+fn project_in(home: &Home, parent: &str) -> String {
+    let folder = home.beside(&format!("{parent}/api"));
+    std::fs::create_dir_all(&folder).unwrap();
+    let message = json!({"role": "user", "content": format!("Build {parent}")});
+    let record = json!({"type": "user", "uuid": "u", "parentUuid": null, "sessionId": parent, "cwd": folder, "message": message});
+    home.run(&["ingest", &home.file(&format!("{parent}.jsonl"), record.to_string())]);
+    let synced = succeeded(home.command(&["sync", "--project"]).current_dir(&folder).output().unwrap());
+    let project = home.json(&["trajectories", "show", parent])["project"].as_str().unwrap().to_owned();
+    assert!(synced.contains(&format!("the project {project}.")), "{synced}");
+    project
+}
+
 #[test]
 fn repositories_with_one_folder_name_are_two_projects_unless_they_have_one_origin() {
     let home = Home::new();
@@ -159,13 +172,15 @@ fn repositories_with_one_folder_name_are_two_projects_unless_they_have_one_origi
         for arguments in [&["init", "--quiet"][..], &["remote", "add", "origin", origin]] {
             assert!(std::process::Command::new("git").args(arguments).current_dir(&folder).status().unwrap().success());
         }
-        let message = json!({"role": "user", "content": format!("Build {parent}")});
-        let record = json!({"type": "user", "uuid": "u", "parentUuid": null, "sessionId": parent, "cwd": folder, "message": message});
-        home.run(&["ingest", &home.file(&format!("{parent}.jsonl"), record.to_string())]);
-        let synced = succeeded(home.command(&["sync", "--project"]).current_dir(&folder).output().unwrap());
-        let project = home.json(&["trajectories", "show", parent])["project"].as_str().unwrap().to_owned();
-        assert!(synced.contains(&format!("the project {project}.")), "{synced}");
-        project
+        project_in(&home, parent)
     });
     assert_eq!(projects, ["api", "two/api", "api"]);
+}
+
+#[test]
+fn plain_folders_with_one_name_are_two_projects_and_a_moved_one_stays_the_same() {
+    let home = Home::new();
+    assert_eq!([project_in(&home, "one"), project_in(&home, "two")], ["api", "two/api"]);
+    std::fs::rename(home.beside("one"), home.beside("moved")).unwrap();
+    assert_eq!(project_in(&home, "moved"), "api");
 }

@@ -1,4 +1,4 @@
-//! Tells apart the repositories of this machine that have the same folder name.
+//! Tells apart the projects of this machine that have the same folder name.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use crate::engine::make_private_folder;
 use crate::formats::project_here;
 use crate::git;
 
-/// Remembers, as hashes, which repository was the first with each name.
+/// Remembers, as hashes, which project was the first with each name.
 #[derive(Clone)]
 pub struct Projects(PathBuf);
 
@@ -17,12 +17,12 @@ impl Projects {
         Self(home.join("projects"))
     }
 
-    /// The first repository keeps the folder's name, as do its worktrees and other clones. Another gets its parent's too.
+    /// The first keeps the folder's name, as do its worktrees and other clones. Another gets its parent's too.
     pub fn of(&self, directory: &str) -> Option<String> {
         let name = project_here(directory)?;
-        let is_top = |folder: &&Path| folder.is_absolute() && folder.ends_with(&name) && folder.join(".git").exists();
-        let Some((top, marks)) = Path::new(directory).ancestors().find(is_top).and_then(|top| Some((top, marks(top)?)))
-        else {
+        let named = Path::new(directory).ancestors().filter(|folder| folder.is_absolute() && folder.ends_with(&name));
+        let top = named.min_by_key(|folder| !folder.join(".git").exists());
+        let Some((top, marks)) = top.and_then(|top| Some((top, marks(top)?))) else {
             return Some(name);
         };
         let record = self.0.join(digest(&name));
@@ -38,9 +38,14 @@ impl Projects {
     }
 }
 
-/// Any one of them shows that two checkouts are of the same repository.
+/// Any one of them shows that two folders are the same project. A folder that is not on this machine has none.
 fn marks(top: &Path) -> Option<Vec<String>> {
-    Some(git::identities(top)?.iter().map(|identity| digest(identity)).collect())
+    let mut identities = vec![top.canonicalize().ok()?.to_string_lossy().into_owned()];
+    identities.extend(git::identities(top).into_iter().flatten());
+    // A folder that is moved keeps its inode.
+    #[cfg(unix)]
+    identities.push(std::os::unix::fs::MetadataExt::ino(&top.metadata().ok()?).to_string());
+    Some(identities.iter().map(|identity| digest(identity)).collect())
 }
 
 fn digest(text: &str) -> String {
