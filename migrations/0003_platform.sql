@@ -44,12 +44,13 @@ CREATE TABLE told_secrets (
 );
 CALL isolate('told_secrets');
 
--- What a deleted skill was about, in one bit for each dimension of its vector. It outlives the skill's conversations.
-CREATE TABLE skill_tombstones (
+-- What a skill is about, in one bit for each dimension of its vector, where no atoms may be there to say so: for one
+-- that was deleted, or restored from its repository. It outlives the skill's conversations.
+CREATE TABLE skill_subjects (
     user_id uuid NOT NULL REFERENCES user_evolution_config ON DELETE CASCADE,
     skill_id uuid NOT NULL,
     space text NOT NULL,
     signs bit varying NOT NULL,
     PRIMARY KEY (user_id, skill_id)
 );
-CALL isolate('skill_tombstones');
+CALL isolate('skill_subjects');

@@ -90,6 +90,25 @@ fn git_is_made_from_the_database_and_skills_from_git() {
 }
 
 #[test]
+fn skills_restored_from_git_take_up_their_conversations_and_get_no_twins() {
+    let (home, fresh) = (Home::new(), Home::new());
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/conversations");
+    home.run(&["learn", examples]);
+    home.run(&["skills", "delete", "cut-tidepool-release"]);
+    fresh.run(&["repositories", "restore", home.path().to_str().unwrap()]);
+    fresh.run(&["learn", examples]);
+
+    let tasks_by_skill = |home: &Home| {
+        let count = "SELECT name, count(*) FROM user_skills JOIN skill_trajectory_links ON skill_id = id \
+            WHERE state <> 'baby' AND deleted_at IS NULL GROUP BY name ORDER BY name";
+        home.list(&["sql", count])
+    };
+    assert!(tasks_by_skill(&home).len() > 2);
+    assert_eq!(tasks_by_skill(&fresh), tasks_by_skill(&home));
+    assert_eq!(fresh.served().len(), home.served().len());
+}
+
+#[test]
 fn a_user_is_exported_and_then_erased_from_every_machine() {
     let platform = with_history();
     let (home, running, offline) = (&platform.home, platform.machine(), platform.machine());

@@ -14,7 +14,7 @@ use crate::domain::progress::Unit;
 use crate::domain::proposal::fault;
 use crate::domain::skill::EventKind;
 use crate::domain::skill_document::{SKILL_FILE, SkillDocument, is_valid_name};
-use crate::engine::skills::projection::{Label, Owner, project, project_all};
+use crate::engine::skills::projection::{Label, Owner, Subject, project, project_all};
 use crate::engine::skills::{Skill, acceptances, versions};
 use crate::engine::{Engine, soul, tombstones};
 use crate::git::{self, History};
@@ -118,6 +118,10 @@ async fn recover_skill(
             VALUES ($1, $2, $3, 'recovered', $4, $5, $6)";
         let add = sqlx::query(add).bind(id).bind(revision.version).bind(revision.parent).bind(Json(&revision.files));
         add.bind(&revision.message).bind(revision.time).execute(&mut *tx).await?;
+    }
+    if let Some(Subject { space, signs }) = &label.subject {
+        let add = sqlx::query("INSERT INTO skill_subjects (skill_id, space, signs) VALUES ($1, $2, $3::text::varbit)");
+        add.bind(id).bind(space).bind(signs).execute(&mut *tx).await?;
     }
     tombstones::recover(&mut tx, user_folder).await?;
     for acceptance in &label.accepted {

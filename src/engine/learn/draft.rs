@@ -53,7 +53,7 @@ pub async fn draft(engine: &Engine, user: UserId, id: SkillId) -> Result<Outcome
     if burst_is_before(&mut tx, TrajectoryStatus::Done).await? {
         return Ok(Outcome::Again(BURST_PAUSE));
     }
-    if skill.version.is_none() && manage::delete_if_unwanted(&mut tx, &skill).await? {
+    if skill.version.is_none() && manage::yield_if_known(&mut tx, &skill).await? {
         return tx.commit().await.map(|()| Outcome::Done);
     }
     let basis = basis(&mut tx, skill).await?;

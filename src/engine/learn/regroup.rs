@@ -50,6 +50,7 @@ pub(in crate::engine) async fn merge(tx: &mut UserTx, twin: &Skill, keeper: &Ski
     let note = format!("Took in {}.", twin.name);
     versions::publish(tx, &keeper, &drafted.files, VersionSource::Revised, EventKind::Merged, &note).await?;
     trials::cancel(tx, twin).await?;
+    sqlx::query("DELETE FROM skill_subjects WHERE skill_id = $1").bind(twin.id).execute(&mut **tx).await?;
     let pass_on = "UPDATE user_skills SET edited = edited OR $2 WHERE id = $1";
     sqlx::query(pass_on).bind(keeper.id).bind(twin.edited).execute(&mut **tx).await?;
     sqlx::query("UPDATE user_skills SET merged_into = $2, updated_at = now() WHERE id = $1")

@@ -42,14 +42,19 @@ pub async fn delete(engine: &Engine, user: UserId, name: &str) -> Result<Change>
     finish(engine, tx, skill.id).await
 }
 
-/// Deletes a baby that would grow into a skill that the user deleted, and says whether it did.
-pub(in crate::engine) async fn delete_if_unwanted(tx: &mut UserTx, baby: &Skill) -> Result<bool> {
-    let is_unwanted =
-        sqlx::query(sql!("skills/claim_tombstone")).bind(baby.id).execute(&mut **tx).await?.rows_affected() > 0;
-    if is_unwanted {
-        mark_deleted(tx, baby, "Not learned, as it resembles a skill that the user deleted.").await?;
+/// Keeps a baby from growing into a skill that the user has deleted, or has restored without its evidence. Says whether
+/// it was such a one.
+pub(in crate::engine) async fn yield_if_known(tx: &mut UserTx, baby: &Skill) -> Result<bool> {
+    let known = sqlx::query_scalar(sql!("skills/claim_subject")).bind(baby.id);
+    let Some(known) = known.fetch_optional(&mut **tx).await? else { return Ok(false) };
+    match Skill::load(tx, known).await?.filter(Skill::is_served) {
+        Some(restored) => {
+            regroup::merge(tx, baby, &restored).await?;
+            evidence_changed(tx, restored.id).await?;
+        }
+        None => mark_deleted(tx, baby, "Not learned, as it resembles a skill that the user deleted.").await?,
     }
-    Ok(is_unwanted)
+    Ok(true)
 }
 
 async fn mark_deleted(tx: &mut UserTx, skill: &Skill, note: &str) -> Result<()> {

@@ -51,6 +51,15 @@ pub(in crate::engine) struct Label {
     pub merged: bool,
     pub deleted_at: Option<DateTime<Utc>>,
     pub accepted: Vec<Acceptance>,
+    pub subject: Option<Subject>,
+}
+
+/// What a skill's tasks are about, too coarsely to tell any of their words.
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::engine) struct Subject {
+    pub space: String,
+    /// A 0 or a 1 for each dimension.
+    pub signs: String,
 }
 
 #[derive(Debug, Serialize, Deserialize, sqlx::FromRow)]
