@@ -101,7 +101,7 @@ fn git_reads_the_versions_branches_and_modes() {
         "100644,SKILL.md\n100644,scripts.md\n100755,scripts/run.sh\n"
     );
     for entry in WalkDir::new(repository.parent().unwrap()) {
-        let found = entry.unwrap().metadata().unwrap();
+        let found = entry.unwrap().path().symlink_metadata().unwrap();
         assert!(found.is_file() || found.mode() & 0o777 == 0o700);
     }
 }

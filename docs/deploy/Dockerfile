@@ -1,5 +1,5 @@
 # Untested. Build it from the top of the repository: docker build -f docs/deploy/Dockerfile .
-FROM rust:1.95-trixie AS build
+FROM rust:1.100-trixie AS build
 WORKDIR /source
 COPY . .
 RUN SQLX_OFFLINE=true cargo install --locked --path . --root /usr/local

@@ -61,7 +61,7 @@ pub fn table<Row: IntoIterator<Item = String>>(
 ) -> String {
     let mut table = Table::new();
     table
-        .load_preset(presets::NOTHING)
+        .load_style(presets::NOTHING)
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_header(header.iter().map(AsRef::as_ref));
     table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| without_controls(&cell))));

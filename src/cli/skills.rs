@@ -215,7 +215,7 @@ impl Command {
                 })?;
                 let failed =
                     || Error::invalid(format!("{} could not be imported", count(imported.problems.len(), "path")));
-                imported.problems.is_empty().then_some(()).ok_or_else(failed)
+                imported.problems.is_empty().ok_or_else(failed)
             }
             Self::Merge { name, into } => changed("Merged it into", manage::merge(engine, user, &name, &into).await?),
             Self::Delete { name } => changed("Deleted", manage::delete(engine, user, &name).await?),

@@ -67,7 +67,8 @@ pub(super) async fn follow(side: &AgentSide, input: &Input, mut sources: Sources
         match side.backend.ingest(&sources).await {
             Ok(ingested) => {
                 watcher.mark_read(changes);
-                report_problems(&side.output, &ingested, false);
+                // A broken line does not end the watch.
+                let _ = report_problems(&side.output, &ingested, false);
                 (ingested.new + ingested.updated > 0).then(|| side.output.warn(found(&ingested)));
                 was_away = false;
             }

@@ -85,9 +85,7 @@ pub fn from_object(id: String, object: serde_json::Value) -> Result<Conversation
 
 pub fn check_id(id: &str) -> Result<()> {
     let is_sound = !id.trim().is_empty() && id.chars().count() <= MAX_ID_CHARS;
-    is_sound
-        .then_some(())
-        .ok_or_else(|| Error::invalid(format!("a conversation id has 1 to {MAX_ID_CHARS} characters")))
+    is_sound.ok_or_else(|| Error::invalid(format!("a conversation id has 1 to {MAX_ID_CHARS} characters")))
 }
 
 pub fn check_limits(conversation: &Conversation) -> Result<()> {

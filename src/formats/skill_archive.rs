@@ -47,7 +47,7 @@ pub fn read(bytes: &[u8]) -> Result<Bundle> {
         let mut entry = zip.by_index(index).map_err(broken)?;
         let bytes = allowance.read(path, &mut entry)?;
         if entry.is_symlink() {
-            bundle.links.insert(path.into(), String::from_utf8_lossy(&bytes).into_owned());
+            bundle.links.insert(path.into(), String::from_utf8_lossy_owned(bytes));
         } else {
             let is_executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
             bundle.files.insert(path.into(), File { bytes, is_executable });

@@ -162,7 +162,7 @@ impl Home {
             walkdir::WalkDir::new(self.path()).into_iter().filter_entry(|entry| entry.file_name() != "postgres");
         let text = |path: &Path| match path.extension().is_some_and(|ending| ending == "git") {
             true => git(path, &["cat-file", "--batch-all-objects", "--batch"]),
-            false => String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned(),
+            false => String::from_utf8_lossy_owned(std::fs::read(path).unwrap_or_default()),
         };
         entries.flatten().map(|entry| (entry.path().to_owned(), text(entry.path()))).collect()
     }

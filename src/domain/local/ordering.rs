@@ -68,7 +68,7 @@ pub fn in_usual_order(mut steps: Vec<Step<'_>>) -> Vec<Step<'_>> {
     let mut ordered = Vec::new();
     while !steps.is_empty() {
         let overtaken = |step: &Step| steps.iter().map(|other| lead(other, step).max(0)).sum::<isize>();
-        let next = steps.iter().position_min_by_key(|step| overtaken(step)).unwrap_or(0);
+        let next = steps.iter().position_min_by_key(overtaken).unwrap_or(0);
         ordered.push(steps.remove(next));
     }
     ordered

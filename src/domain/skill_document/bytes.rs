@@ -39,5 +39,5 @@ pub fn legible(bytes: &[u8]) -> String {
         let is_noise = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
         decoded.iter_mut().filter(|byte| is_noise(byte)).for_each(|byte| *byte = b' ');
     }
-    String::from_utf8_lossy(&decoded).into_owned()
+    String::from_utf8_lossy_owned(decoded)
 }

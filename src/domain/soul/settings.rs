@@ -124,7 +124,7 @@ impl SoulSettings {
         let counts =
             [observe.confidence_threshold, synthesis.after_facets, evolve.recipe_observations, arena.min_replay_lead];
         let is_sound = shares.iter().all(|share| (0.0..=1.0).contains(share)) && !counts.contains(&0);
-        is_sound.then_some(()).ok_or_else(|| {
+        is_sound.ok_or_else(|| {
             Error::usage("under `soul`, steps, drifts and weights are from 0 to 1, and counts at least 1")
         })
     }

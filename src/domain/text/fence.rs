@@ -23,7 +23,7 @@ impl<'a> Fences<'a> {
     /// Says whether `line` opens or closes a block.
     pub fn pass(&mut self, line: &'a str) -> bool {
         let was_open = self.is_open();
-        self.0 = self.0.map_or_else(|| fence(line), |opening| Some(opening).filter(|_| !closes(line, opening)));
+        self.0 = self.0.map_or_else(|| fence(line), |opening| (!closes(line, opening)).then_some(opening));
         was_open != self.is_open()
     }
 }

@@ -28,11 +28,15 @@ pub fn words(text: &str) -> Vec<Word> {
             .find_iter(text)
             .map(|run| run.as_str());
     runs.filter(|run| !run.starts_with(['<', '[']))
-        .flat_map(|run| if run.starts_with(is_han) { SEGMENTER.cut(run, true) } else { vec![run] })
+        .flat_map(|run| if run.starts_with(is_han) { han_words(run) } else { vec![run] })
         .map(str::to_lowercase)
         .filter(|form| !LANGUAGE.stop_words.has(form) && form.len() <= 40)
         .map(|form| Word { term: stemmer.stem(&form).into_owned(), form })
         .collect()
+}
+
+fn han_words(run: &str) -> Vec<&str> {
+    SEGMENTER.cut(run, true).into_iter().map(|token| token.word).collect()
 }
 
 pub fn terms(text: &str) -> BTreeSet<String> {

@@ -37,7 +37,7 @@ impl Default for GenerateOptions {
 impl GenerateOptions {
     pub fn validate(&self) -> Result<()> {
         let is_valid = (1..=MAX_CASES).contains(&self.cases);
-        is_valid.then_some(()).ok_or_else(|| Error::usage(format!("cases is from 1 to {MAX_CASES}")))
+        is_valid.ok_or_else(|| Error::usage(format!("cases is from 1 to {MAX_CASES}")))
     }
 }
 

@@ -32,7 +32,7 @@ pub fn find_skills(
     walk: WalkDir,
     is_searched: impl Fn(&str) -> bool,
     is_skill: impl Fn(&Path) -> bool,
-) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
+) -> impl Iterator<Item = std::result::Result<PathBuf, walkdir::Error>> {
     let is_searched = move |entry: &DirEntry| entry.depth() == 0 || is_searched(&entry.file_name().to_string_lossy());
     let mut entries = walk.sort_by_file_name().into_iter().filter_entry(is_searched);
     std::iter::from_fn(move || {
@@ -85,8 +85,8 @@ fn path_in(folder: &Path, entry: &DirEntry) -> String {
 }
 
 fn is_executable(metadata: &std::fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
-    #[cfg(not(unix))]
-    false
+    cfg_select! {
+        unix => std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0,
+        _ => false,
+    }
 }

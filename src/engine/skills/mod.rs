@@ -63,7 +63,7 @@ impl Skill {
 
     fn require_unfrozen(&self) -> Result<()> {
         let frozen = || Error::new(ErrorKind::Conflict, format!("{} is frozen; unfreeze it first", self.name));
-        (self.state != SkillState::Frozen).then_some(()).ok_or_else(frozen)
+        (self.state != SkillState::Frozen).ok_or_else(frozen)
     }
 
     /// Gives the version on main.

@@ -132,7 +132,7 @@ impl Agent {
         };
         let ((), printed) = tokio::try_join!(write, read)?;
         match child.wait().await.context("waiting for the runner")? {
-            status if status.success() => Ok(String::from_utf8_lossy(&printed).into_owned()),
+            status if status.success() => Ok(String::from_utf8_lossy_owned(printed)),
             status => Err(Error::invalid(format!("the runner ended with {status}"))),
         }
     }

@@ -17,5 +17,5 @@ fn prompt(instructions: &str, material: Value, max_reply_tokens: usize) -> Promp
 }
 
 fn one_each(given: usize, wanted: usize, what: &str) -> Result<(), String> {
-    (given == wanted).then_some(()).ok_or_else(|| format!("it must have exactly {wanted} {what}, and has {given}"))
+    (given == wanted).ok_or_else(|| format!("it must have exactly {wanted} {what}, and has {given}"))
 }

@@ -59,7 +59,7 @@ pub fn open_to_all(folder: &Path) -> io::Result<()> {
     for entry in WalkDir::new(folder) {
         let entry = entry?;
         if !entry.path_is_symlink() {
-            let mode = if entry.metadata()?.mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+            let mode = if fs::metadata(entry.path())?.mode() & 0o100 == 0 { 0o644 } else { 0o755 };
             fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode))?;
         }
     }

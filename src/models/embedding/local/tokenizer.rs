@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Deserialize;
-use tokenizers::normalizers::Precompiled;
+use spm_precompiled::Precompiled;
 
 use crate::domain::error::{Context, Result};
 

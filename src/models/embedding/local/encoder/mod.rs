@@ -60,7 +60,7 @@ impl Encoder {
         let positions = lengths.iter().flat_map(|length| &self.positions[..length * WIDTH]);
         hidden.iter_mut().zip(positions).for_each(|(value, position)| *value += position);
         self.forward_natively(&mut hidden, &lengths);
-        let mut rows = hidden.chunks_exact(WIDTH);
+        let mut rows = hidden.as_chunks::<WIDTH>().0.iter();
         let mean = |&length: &usize| {
             let mut sum = vec![0.0; WIDTH];
             for row in rows.by_ref().take(length) {

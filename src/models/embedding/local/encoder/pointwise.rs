@@ -15,7 +15,7 @@ pub struct Norm {
 impl Norm {
     #[inline(always)]
     pub fn apply(&self, rows: &mut [f32]) {
-        for row in rows.chunks_exact_mut(WIDTH) {
+        for row in rows.as_chunks_mut::<WIDTH>().0 {
             let mean = sum_of(row, |value| value) / WIDTH as f32;
             let variance = sum_of(row, |value| (value - mean) * (value - mean)) / WIDTH as f32;
             let factor = (variance + NORM_EPSILON).sqrt().recip();
