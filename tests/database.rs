@@ -23,6 +23,7 @@ fn one_user_sees_nothing_of_another() {
     let mut home = Home::new();
     home.learn(&deploys(0..2, &[]));
     let name = home.skill_name();
+    home.run(&["users", "add", "../某人'; --"]);
     home.variables.push(("SKILLMILL_USER", "../某人'; --".into()));
     assert_eq!(
         (home.count("atoms"), home.count("trajectory_messages"), home.count("user_evolution_config")),
