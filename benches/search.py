@@ -22,9 +22,9 @@ def time_taken(bench: Bench) -> Figures:
         home.learn(chats)
         learned, copies = home.value("SELECT count(*) FROM atoms"), 1
         for count in (10_000, bench.scaled(100_000)):
-            wanted = count // learned + 2
+            wanted = copies + count // learned + 1
             copy_atoms(home, range(copies, wanted), count)
-            client, copies = home.client(), max(copies, wanted)
+            client, copies = home.client(), wanted
             times = [timed(lambda: client.call(f"/atoms/search?q={quote(query)}&limit=5")) for query in QUERIES * 6]
             yield {"atoms": home.value("SELECT count(*) FROM atoms"), "median_ms": 1000 * median(times)}
 
