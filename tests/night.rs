@@ -38,6 +38,21 @@ fn three_workers_catch_up_with_missed_ticks_once_and_learn_only_in_the_window() 
 }
 
 #[test]
+fn nightly_leaves_the_jobs_to_a_running_worker_and_takes_over_from_a_dead_one() {
+    const READERS: &str = "apalis.workers WHERE worker_type = 'read'";
+    let platform = Platform::new("night: {hold: true}", played::analyst);
+    let learned = || platform.home.json(&["nightly"])["report"]["conversations_learned"].take();
+    let worker = Worker::start(&platform.home);
+    platform.wait_for(1, "apalis.workers WHERE worker_type = 'night'");
+    platform.ingest("me", &deploys(0..2, &[]));
+    assert_eq!((learned(), platform.count(READERS)), (json!(2), 1));
+
+    platform.ingest("me", &deploys(2..5, &[]));
+    drop(worker);
+    assert_eq!(learned(), 3);
+}
+
+#[test]
 fn what_does_not_fit_the_window_goes_first_the_next_night() {
     let config = "night: {hold: true, window_hours: 0.0003}\nmodel: {limits: {concurrency: 2}}";
     let platform = Platform::new(config, |request| played::analyst(request).after(Duration::from_millis(200)));

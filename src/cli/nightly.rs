@@ -1,6 +1,7 @@
 //! `nightly`.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
@@ -34,17 +35,20 @@ impl Nightly {
             return output.print(&nights, |nights| list(nights)).map(|()| ExitCode::SUCCESS);
         }
         let (stop, id) = (StopSignals::watch()?, night::start_now(engine).await?);
-        let workers = Workers::start(engine.clone(), Scope::HoldingBack, None);
+        let mut workers = None;
         let finished = tokio::select! {
-            night = follow(engine, id) => night,
+            night = follow(engine, id, &mut workers) => night,
             () = stop.nth(1) => Err(Error::unavailable("interrupted").with_hint("Nothing is lost. The next run goes on from here.")),
         };
-        if finished.is_ok() {
-            drop(tokio::time::timeout(Duration::from_secs(60), workers.drain()).await);
-        } else {
+        if finished.is_err() {
             drop(tokio::time::timeout(Duration::from_secs(5), night::close_window(engine, id)).await);
+        } else if let Some(workers) = &workers {
+            drop(tokio::time::timeout(Duration::from_secs(60), workers.drain()).await);
         }
-        let stopped = workers.stop().await;
+        let stopped = match workers {
+            Some(workers) => workers.stop().await,
+            None => Ok(()),
+        };
         let night = finished?;
         output.print(&night, |night| night.report.as_ref().map(summary).unwrap_or_default())?;
         stopped?;
@@ -56,9 +60,13 @@ impl Nightly {
     }
 }
 
-async fn follow(engine: &Engine, id: i32) -> Result<Night> {
+/// Starts `workers` only when no others run, as a second set would slow a server's requests.
+async fn follow(engine: &Arc<Engine>, id: i32, workers: &mut Option<Workers>) -> Result<Night> {
     let mut most = 0;
     loop {
+        if workers.is_none() && !engine.queue.has_workers().await? {
+            *workers = Some(Workers::start(engine.clone(), Scope::HoldingBack, None));
+        }
         let night = night::show(engine, id).await?;
         if night.phase == Phase::Finished {
             return Ok(night);
