@@ -134,13 +134,11 @@ pub async fn list(engine: &Engine, user: UserId, filter: &SkillFilter, window: &
         .bind(deleted)
         .bind(sort)
         .bind(reverse);
-    window.page_at_offset(
-        list.bind(window.rows())
-            .bind(i64::from(window.offset()?))
-            .bind(RESTORE_DAYS)
-            .fetch_all(&mut *engine.db.begin(user).await?)
-            .await?,
-    )
+    let list = list.bind(window.rows()).bind(i64::from(window.offset()?)).bind(RESTORE_DAYS);
+    let mut tx = engine.db.begin(user).await?;
+    // With many users PostgreSQL would plan this anew at each call, which takes longer than running it.
+    sqlx::raw_sql("SET LOCAL plan_cache_mode = force_generic_plan").execute(&mut *tx).await?;
+    window.page_at_offset(list.fetch_all(&mut *tx).await?)
 }
 
 /// The served version, unless another is asked for. A baby has only its frontmatter.
