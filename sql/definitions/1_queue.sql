@@ -1,5 +1,10 @@
 -- The order in which jobs run, and the reasons for which they wait.
 
+-- PostgreSQL inlines it, so the partial index of waiting jobs still applies.
+CREATE OR REPLACE FUNCTION operations.is_waiting(status text, attempts integer, max_attempts integer)
+RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN status = 'Pending' OR status = 'Failed' AND attempts < max_attempts;
+
 -- Users take turns: a user's first waiting job joins the front of its queue, and each further one a round later.
 -- It has to see every user's jobs, and tells nothing about them.
 CREATE OR REPLACE FUNCTION operations.next_priority(kind text, owner text) RETURNS integer
@@ -7,7 +12,7 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = public AS $$
 BEGIN
     RETURN least(0, (
         SELECT priority FROM apalis.jobs
-        WHERE job_type = kind AND (status = 'Pending' OR status = 'Failed' AND attempts < max_attempts) AND run_at <= now()
+        WHERE job_type = kind AND operations.is_waiting(status, attempts, max_attempts) AND run_at <= now()
         ORDER BY priority DESC LIMIT 1
     ), (
         SELECT priority - 1 FROM apalis.jobs
@@ -32,7 +37,7 @@ BEGIN
     UPDATE apalis.jobs SET status = 'Queued', lock_by = worker_id, lock_at = now()
     WHERE id = ANY(ARRAY(
         SELECT id FROM apalis.jobs
-        WHERE job_type = v_job_type AND (status = 'Pending' OR status = 'Failed' AND attempts < max_attempts)
+        WHERE job_type = v_job_type AND operations.is_waiting(status, attempts, max_attempts)
             AND run_at < now()
             AND metadata -> 'user' NOT IN (SELECT user_id::text FROM job_holds WHERE kind = v_job_type AND until > now())
             -- Its twin is still running, and the two would do the same work.
@@ -49,7 +54,7 @@ RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE
     WHEN status = 'Done' THEN 'done'
     WHEN status IN ('Queued', 'Running') THEN 'running'
-    WHEN status = 'Pending' OR status = 'Failed' AND attempts < max_attempts THEN 'waiting'
+    WHEN operations.is_waiting(status, attempts, max_attempts) THEN 'waiting'
     WHEN metadata ? 'cancelled' THEN 'cancelled'
     ELSE 'failed'
 END;

@@ -241,27 +241,23 @@ impl Queue {
     }
 
     /// Keeps workers from getting more jobs, and says how many they still have. Their heartbeats go on.
-    pub async fn drain(&self, workers: &[String]) -> Result<i64> {
-        let drain = "WITH marked AS (UPDATE apalis.workers SET layers = 'draining' WHERE id = ANY($1) AND layers <> 'draining') \
-            SELECT count(*) FROM apalis.jobs WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running')";
-        Ok(sqlx::query_scalar(drain).bind(workers).fetch_one(&self.pool).await?)
+    pub async fn drain(&self, workers: &[String]) -> Result<usize> {
+        let mark = "UPDATE apalis.workers SET layers = 'draining' WHERE id = ANY($1) AND layers <> 'draining'";
+        sqlx::query(mark).bind(workers).execute(&self.pool).await?;
+        Ok(self.taken_by(workers).await?.len())
     }
 
-    pub async fn release_strays(
-        &self,
-        workers: &[String],
-        running: &[String],
-        suspects: &[String],
-    ) -> Result<Vec<String>> {
-        let release = sqlx::query_scalar(sql!("jobs/release_strays")).bind(workers).bind(running).bind(suspects);
-        Ok(release.fetch_all(&self.pool).await?)
+    /// The ids of the jobs that these workers have taken and not ended.
+    pub async fn taken_by(&self, workers: &[String]) -> Result<Vec<String>> {
+        let find = "SELECT id FROM apalis.jobs WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running')";
+        Ok(sqlx::query_scalar(find).bind(workers).fetch_all(&self.pool).await?)
     }
 
-    /// Hands back the jobs of a process that is stopping, so that nobody waits for its heartbeat to lapse.
-    pub async fn release(&self, workers: &[String]) -> Result<()> {
+    /// Hands back all the jobs of these workers, or `only` some, so that nobody waits for a heartbeat to lapse.
+    pub async fn release(&self, workers: &[String], only: Option<&[String]>) -> Result<()> {
         let release = "UPDATE apalis.jobs SET status = 'Pending', lock_by = NULL, lock_at = NULL \
-            WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running')";
-        let release = sqlx::query(release).bind(workers).execute(&self.pool);
+            WHERE lock_by = ANY($1) AND status IN ('Queued', 'Running') AND ($2::text[] IS NULL OR id = ANY($2))";
+        let release = sqlx::query(release).bind(workers).bind(only).execute(&self.pool);
         let silent =
             |_| Error::unavailable("PostgreSQL does not answer, so other workers will find these jobs by themselves");
         tokio::time::timeout(Duration::from_secs(5), release).await.map_err(silent)??;

@@ -34,6 +34,13 @@ pub async fn release_strays(queue: Queue, workers: Vec<String>, running: Running
     let mut suspects = Vec::new();
     loop {
         tokio::time::sleep(LOOK_EVERY).await;
-        suspects = queue.release_strays(&workers, &running.ids(), &suspects).await.unwrap_or_default();
+        // If the database is away, a later look finds them again.
+        let (running, taken) = (running.ids(), queue.taken_by(&workers).await.unwrap_or_default());
+        let idle = taken.into_iter().filter(|id| !running.contains(id));
+        let (strays, new): (Vec<_>, _) = idle.partition(|id| suspects.contains(id));
+        if !strays.is_empty() {
+            drop(queue.release(&workers, Some(&strays)).await);
+        }
+        suspects = new;
     }
 }

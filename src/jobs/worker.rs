@@ -74,7 +74,7 @@ impl Workers {
     /// Stops at once, and hands the unfinished jobs back.
     pub async fn stop(mut self) -> Result<()> {
         self.tasks.shutdown().await;
-        self.engine.queue.release(&self.names).await
+        self.engine.queue.release(&self.names, None).await
     }
 }
 
@@ -117,7 +117,7 @@ async fn supervise(
             .build(handler);
         // It ends only when the database is away. What it was running ended with it, and must not stay locked.
         drop(worker.run().await);
-        while engine.queue.release(std::slice::from_ref(&name)).await.is_err() {
+        while engine.queue.release(std::slice::from_ref(&name), None).await.is_err() {
             tokio::time::sleep(HEARTBEAT).await;
         }
         tokio::time::sleep(POLL).await;
