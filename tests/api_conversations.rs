@@ -216,3 +216,20 @@ fn the_pages_of_a_search_agree_whatever_their_size() {
     }
     assert_eq!((whole.len(), paged), (70, whole));
 }
+
+#[test]
+fn another_conversation_from_a_file_gets_an_id_of_its_own_and_keeps_it() {
+    let home = Home::new();
+    let server = Server::start(&home);
+    let submit = |said: &str| {
+        let messages = json!([{"role": "user", "content": said}]);
+        let body = json!({"conversation_id": "1", "messages": messages, "offset": 0, "from_file": true});
+        let accepted = server.acting_for("me").call("POST", "/trajectory/submit", body);
+        format!("{} {}", accepted["result"].as_str().unwrap(), accepted["conversation_id"].as_str().unwrap())
+    };
+    let (first, second) = ("Log in. My password is plum4711.", "Plan my week.");
+    assert_eq!([submit(first), submit(first)], ["new 1", "unchanged 1"]);
+    let other = submit(second);
+    assert!(other.starts_with("new 1~"), "{other}");
+    assert_eq!(submit(second), other.replace("new", "unchanged"));
+}

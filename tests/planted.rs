@@ -152,7 +152,25 @@ fn secrets_reach_no_row_log_prompt_or_commit() {
         );
     }
     let broken = talk("broken", &[format!("sk-proj-{CORE}{CORE}: hello")]);
-    let input = home.input(&[with_secrets(1), appended(&with_secrets(2), &["assistant: Bye."]), broken]);
+    let (keyed, mut named) = (format!("chat?key=sk-proj-{CORE}{CORE}"), with_secrets(1));
+    named["id"] = json!(keyed);
+    named["messages"].as_array_mut().unwrap().extend([
+        json!({"role": "assistant", "tool_calls": [{"id": keyed, "function": {"name": keyed, "arguments": "{}"}}]}),
+        json!({"role": "tool", "tool_call_id": keyed, "name": keyed, "content": "Done."}),
+    ]);
+    let as_id = [
+        (&caller, "/trajectory/submit", json!({"conversation_id": keyed, "messages": messages})),
+        (&caller, "/recall", json!({"conversation_id": keyed, "text": "Deploy the website."})),
+        (&caller, "/feedback", json!({"conversation_id": keyed, "message": 1, "rating": 9})),
+        (&server.acting_for(&keyed), "/recall", json!({"text": "Deploy the website."})),
+    ];
+    for (caller, path, body) in as_id {
+        let refusal = caller.send("POST", path, body.to_string());
+        assert!(refusal.status == 422 && refusal.body.to_string().contains("looks like a secret"), "{refusal:?}");
+        told.push(refusal.body.to_string());
+    }
+    assert_eq!(server.acting_for("4111111111111111").status("GET", "/skills", Value::Null), 200);
+    let input = home.input(&[named, appended(&with_secrets(2), &["assistant: Bye."]), broken]);
     told.push(home.fail(1, &["learn", &input]));
     told.push(caller.recall("next", &format!("Deploy the website to staging. My password is kiwi{CORE}")).to_string());
     told.push(caller.get(&format!("/atoms/search?q=deploy+with+sk-proj-{CORE}{CORE}")).to_string());

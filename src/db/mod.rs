@@ -17,6 +17,7 @@ pub use self::transaction::{Lock, UserTx};
 use crate::domain::error::{Error, ErrorKind, Result, with_causes};
 use crate::domain::ids::UserId;
 use crate::domain::progress::SharedProgress;
+use crate::domain::redact::require_no_secret;
 use crate::domain::settings::Secret;
 
 /// The statement in `sql/<name>.sql`.
@@ -109,6 +110,7 @@ impl Database {
         if let Some(user) = self.find_user(external_id).await? {
             return Ok(user);
         }
+        require_no_secret(external_id, "user")?;
         let mut tx = self.begin_for_all_users().await?;
         let add = "INSERT INTO user_evolution_config (user_id, external_id) VALUES ($1, $2) \
             ON CONFLICT (external_id) DO UPDATE SET external_id = $2 RETURNING user_id";

@@ -27,6 +27,7 @@ use serde::Serialize;
 
 use crate::domain::conversation::Conversation;
 use crate::domain::error::{Error, Result};
+use crate::domain::redact::require_no_secret;
 use agents::opencode::database;
 use exports::openai;
 pub use json::{count_values, storable};
@@ -85,7 +86,8 @@ pub fn from_object(id: String, object: serde_json::Value) -> Result<Conversation
 
 pub fn check_id(id: &str) -> Result<()> {
     let is_sound = !id.trim().is_empty() && id.chars().count() <= MAX_ID_CHARS;
-    is_sound.ok_or_else(|| Error::invalid(format!("a conversation id has 1 to {MAX_ID_CHARS} characters")))
+    is_sound.ok_or_else(|| Error::invalid(format!("a conversation id has 1 to {MAX_ID_CHARS} characters")))?;
+    require_no_secret(id, "conversation")
 }
 
 pub fn check_limits(conversation: &Conversation) -> Result<()> {

@@ -16,7 +16,6 @@ use crate::domain::atom::TrajectoryStatus;
 use crate::domain::page::{Page, Window};
 use crate::engine::atoms::{self, ListedAtom};
 use crate::engine::forget::{self, Forgotten};
-use crate::engine::learn::ingest;
 use crate::engine::learn::live::{self, Accepted};
 use crate::engine::trajectories::{self, ListedTrajectory, ShownTrajectory};
 use crate::formats::from_object;
@@ -58,18 +57,10 @@ async fn submit(
 ) -> Result<(StatusCode, Json<Accepted>), Problem> {
     let mut object = json!({"project": body.project, "created_at": body.created_at, "abandoned": body.abandoned});
     object["messages"] = body.messages.into();
-    let mut conversation = from_object(body.conversation_id, object)?;
-    if body.from_file == Some(true) {
-        conversation.id = ingest::filed_id(&engine, user, conversation.clone().into()).await?;
-    }
-    let accepted = live::submit_live(
-        &engine,
-        user,
-        conversation,
-        body.offset.map(|offset| offset as usize),
-        body.ended == Some(true),
-    )
-    .await?;
+    let (conversation, offset) =
+        (from_object(body.conversation_id, object)?, body.offset.map(|offset| offset as usize));
+    let (ended, from_file) = (body.ended == Some(true), body.from_file == Some(true));
+    let accepted = live::submit_live(&engine, user, conversation, offset, ended, from_file).await?;
     Ok((StatusCode::ACCEPTED, Json(accepted)))
 }
 

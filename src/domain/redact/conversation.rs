@@ -101,8 +101,11 @@ type Edit<'a> = dyn FnMut(Option<&str>, &str) -> Option<String> + 'a;
 
 /// Edits every text in a message. Arguments that are JSON are edited value by value, and so stay JSON.
 fn rewrite(message: &mut Message, edit: &mut Edit) {
-    if let Some(text) = edit(None, &message.text) {
-        message.text = text;
+    let names = message.calls.iter_mut().map(|call| &mut call.name).chain(&mut message.tool);
+    for text in [&mut message.text].into_iter().chain(names) {
+        if let Some(edited) = edit(None, text) {
+            *text = edited;
+        }
     }
     for call in &mut message.calls {
         let edited = match serde_json::from_str(&call.arguments) {

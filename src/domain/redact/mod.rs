@@ -12,8 +12,10 @@ use std::ops::Range;
 pub use conversation::{redact_conversation, redact_further_turns};
 use secrets::Secret;
 pub(super) use secrets::find_secrets;
-pub use secrets::prepare;
+pub use secrets::{prepare, secret_in_id};
 pub use trace::Trace;
+
+use super::error::{Error, Result};
 
 pub const REDACTED: &str = "[REDACTED]";
 
@@ -23,6 +25,14 @@ const MAX_PASSES: usize = 4;
 /// Redacting the result again changes nothing.
 pub fn redact(text: &str) -> Cow<'_, str> {
     redact_noting(text, &mut |_, _| {})
+}
+
+/// For an id that its caller will ask for again, and that can therefore not be changed.
+pub fn require_no_secret(id: &str, whose: &str) -> Result<()> {
+    secret_in_id(id).map_or(Ok(()), |kind| {
+        Err(Error::invalid(format!("the {whose} id holds what looks like a secret ({kind}), and ids are stored"))
+            .with_hint("Give another id, such as a hash of this one."))
+    })
 }
 
 /// Tells `note` of each secret and its text.

@@ -71,6 +71,11 @@ pub fn find_secrets(text: &str) -> Vec<Secret> {
     SEED.secrets.iter().filter(|rule| rule.pattern.is_match(text)).flat_map(|rule| rule.find(text)).collect()
 }
 
+/// What kind of secret an id holds, if any. One long number in ten passes for a card's, so that does not count.
+pub fn secret_in_id(id: &str) -> Option<&'static str> {
+    find_secrets(id).into_iter().find(|secret| secret.check != Check::Card).map(|secret| secret.name)
+}
+
 /// The whole of `value`, if it is a secret under this key of a JSON object or after this flag.
 pub(super) fn find_in_field(key: &str, value: &str) -> Option<Secret> {
     let rule = SEED.fields.iter().find(|rule| rule.pattern.is_match(key) && rule.accepts(value, true))?;

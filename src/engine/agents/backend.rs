@@ -73,7 +73,7 @@ impl Backend {
 
     pub async fn submit(&self, conversation: Conversation, ended: bool) -> Result<Accepted> {
         match self {
-            Self::Local { engine, user } => live::submit_live(engine, *user, conversation, None, ended).await,
+            Self::Local { engine, user } => live::submit_live(engine, *user, conversation, None, ended, false).await,
             // The server has to see a password once to know it again in further turns.
             Self::Remote(remote) => remote.submit(&conversation, ended, false).await,
         }

@@ -10,12 +10,12 @@ use crate::db::queue::Job;
 use crate::db::{UserTx, sql};
 use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::Result;
-use crate::domain::ids::{TrajectoryId, UserId};
+use crate::domain::ids::{TrajectoryId, fingerprint};
 use crate::domain::loaded_skills::loaded_skills;
-use crate::domain::redact::redact_conversation;
+use crate::domain::redact::{redact_conversation, secret_in_id};
 use crate::domain::relevance::request_digest;
 use crate::domain::resubmission::{chain, combine, first_news, id_of_its_own, is_another, is_rewound};
-use crate::engine::{Engine, tombstones, trajectories};
+use crate::engine::{tombstones, trajectories};
 
 /// A conversation that goes on and on is read each time that it has gained this many user turns.
 const TURNS_PER_READING: i32 = 10;
@@ -34,6 +34,9 @@ pub struct Redacted(pub(in crate::engine) Conversation);
 
 impl From<Conversation> for Redacted {
     fn from(mut conversation: Conversation) -> Self {
+        if secret_in_id(&conversation.id).is_some() {
+            conversation.id = fingerprint(conversation.id.as_bytes()).simple().to_string();
+        }
         // What was abandoned is compared with stored text, and so has to lose the same secrets.
         let kept = conversation.messages.len();
         conversation.messages.append(&mut conversation.origin.abandoned);
@@ -58,13 +61,6 @@ pub(super) async fn submit_filed(
         conversation.messages = combine(stored, conversation.messages);
     }
     submit(tx, known, Redacted(conversation), quiet).await
-}
-
-/// The id under which [`submit_filed`] would store a conversation that opens like this.
-pub async fn filed_id(engine: &Engine, user: UserId, Redacted(conversation): Redacted) -> Result<String> {
-    let (_, changed) = compare(&mut engine.db.begin(user).await?, &conversation).await?;
-    let is_taken = changed.is_some_and(|stored| is_another(&stored, &conversation));
-    Ok(if is_taken { id_of_its_own(&conversation) } else { conversation.id })
 }
 
 /// What is stored under the conversation's id, with its messages if the two part somewhere.

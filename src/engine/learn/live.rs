@@ -8,12 +8,12 @@ use utoipa::ToSchema;
 
 use super::ingest::{Redacted, Submission, reopen, submit};
 use super::{text_bytes, told_secrets, work_on};
-use crate::db::Lock;
-use crate::domain::conversation::Conversation;
+use crate::db::{Lock, UserTx};
+use crate::domain::conversation::{Conversation, Message};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::ids::{TrajectoryId, UserId};
 use crate::domain::redact::redact_further_turns;
-use crate::domain::resubmission::{continue_with, is_rewound, place_at};
+use crate::domain::resubmission::{continue_with, id_of_its_own, is_another, is_rewound, opening, place_at};
 use crate::engine::{Engine, tombstones, trajectories};
 use crate::formats::{MAX_MESSAGES, check_id, check_limits};
 
@@ -28,23 +28,29 @@ pub struct Accepted {
 
 /// Stores a conversation, whole or as further turns, and returns once that is durable.
 ///
-/// `offset` is the position of the first message. Without it, that is worked out from what is stored.
+/// `offset` is the position of the first message. Without it, that is worked out from what is stored. What comes
+/// `from_file` gets an id of its own if another conversation has taken this one.
 pub async fn submit_live(
     engine: &Engine,
     user: UserId,
     mut conversation: Conversation,
     offset: Option<usize>,
     ended: bool,
+    from_file: bool,
 ) -> Result<Accepted> {
     let mut tx = engine.db.begin_locked(user, Lock::Conversations).await?;
-    let known = trajectories::find(&mut tx, &conversation.id).await?;
-    let stored = match known {
-        Some(id) => trajectories::messages(&mut tx, id).await?,
-        None if offset > Some(0) && tombstones::is_forgotten(&mut tx, &conversation.id, &[]).await? => {
-            return Ok(Accepted { result: Submission::Forgotten, conversation_id: conversation.id, message_count: 0 });
+    let (mut known, mut stored) = stored_as(&mut tx, &conversation.id).await?;
+    // One that opens as it is stored is the same, and needs no redacted copy to tell.
+    if from_file && known.is_some() && opening(&stored) != opening(&conversation.messages) {
+        let Redacted(comparable) = conversation.clone().into();
+        if is_another(&stored, &comparable) {
+            conversation.id = id_of_its_own(&comparable);
+            (known, stored) = stored_as(&mut tx, &conversation.id).await?;
         }
-        None => Vec::new(),
-    };
+    }
+    if known.is_none() && offset > Some(0) && tombstones::is_forgotten(&mut tx, &conversation.id, &[]).await? {
+        return Ok(Accepted { result: Submission::Forgotten, conversation_id: conversation.id, message_count: 0 });
+    }
     if let Some(offset) = offset.filter(|offset| *offset > stored.len()) {
         let gap = format!("the offset is {offset}, but only {} messages are stored", stored.len());
         return Err(Error::new(ErrorKind::Conflict, gap).with_hint("Send the whole conversation."));
@@ -85,6 +91,11 @@ pub async fn submit_live(
         conversation_id: id,
         result,
     })
+}
+
+async fn stored_as(tx: &mut UserTx, conversation_id: &str) -> Result<(Option<TrajectoryId>, Vec<Message>)> {
+    let Some(id) = trajectories::find(tx, conversation_id).await? else { return Ok((None, Vec::new())) };
+    Ok((Some(id), trajectories::messages(tx, id).await?))
 }
 
 /// Rates the task that holds a message, by default the last one stored, and gives that message's position.
