@@ -18,6 +18,8 @@ use skillmill::domain::progress::{Progress, Silent, Unit};
 use sqlx::{Connection, PgConnection};
 use tempfile::{TempDir, tempdir};
 
+use crate::support::home::eventually;
+
 fn options(home: &Path) -> Options {
     Options { home: home.to_owned(), cache: dirs::cache_dir().unwrap().join("skillmill"), mirror: None }
 }
@@ -110,7 +112,8 @@ async fn data_moves_with_its_home_and_goes_with_it() {
     let moved = start(&second).await;
     assert_eq!(text(&moved, READ_NOTE).await, "kept");
 
-    fs::remove_dir_all(&second).unwrap();
+    // The server still runs, and may write a file into a folder that has just been emptied.
+    eventually("the home is deleted", || fs::remove_dir_all(&second).is_ok());
     assert_eq!(text(&start(&second).await, "SELECT (to_regclass('notes') IS NULL)::text").await, "true");
 }
 
