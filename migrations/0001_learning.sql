@@ -137,6 +137,8 @@ CREATE TABLE user_skills (
     -- The version on main.
     version integer CONSTRAINT only_babies_have_no_main CHECK ((version IS NULL) = (state = 'baby')),
     edited boolean NOT NULL DEFAULT false,
+    -- The user has undone its merge.
+    stays_apart boolean NOT NULL DEFAULT false,
     -- For an imported skill, the files as they were last imported.
     upstream jsonb,
     -- A merged skill keeps its history, and is no longer listed or served.

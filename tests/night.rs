@@ -121,6 +121,11 @@ fn the_batch_merges_twins_and_a_rollback_parts_them_for_good() {
     assert_eq!(home.json(&["skills", "rollback", "--all", "--to", &before])["unmerged"].as_array().unwrap().len(), 1);
     home.run(&["nightly"]);
     assert_eq!(home.served().len(), 2);
+
+    for round in 0..6 {
+        home.run(&["trajectories", "forget", &format!("deploy-{round}")]);
+    }
+    assert_eq!((home.count("user_skills"), home.repositories().len()), (0, 0));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 WITH in_space AS MATERIALIZED (
     SELECT id, l2_normalize(embedding) AS embedding FROM user_skills WHERE space = $2 AND merged_into IS NULL
 )
-SELECT id, name, description, state, version, edited, deleted_at IS NOT NULL AS deleted
+SELECT id, name, description, state, version, edited, stays_apart, deleted_at IS NOT NULL AS deleted
 FROM user_skills
 WHERE id IN (
     SELECT nearest.id

@@ -1,7 +1,7 @@
 -- Brings back the skills among $1 that were merged into another after the moment $2, with the atoms that their lines
--- rest on. They count as edited, which keeps them from being merged again.
+-- rest on. Learning does not merge them again.
 WITH parted AS (
-    UPDATE user_skills SET merged_into = NULL, edited = true
+    UPDATE user_skills SET merged_into = NULL, stays_apart = true
     WHERE id = ANY($1) AND merged_into IS NOT NULL AND updated_at >= $2
     RETURNING id
 ), moved AS (

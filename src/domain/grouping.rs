@@ -83,7 +83,7 @@ pub enum Standing {
     Loose,
     /// It takes a little more to merge it, so that two skills do not merge and split by turns.
     Drafted,
-    /// The user edited, froze or deleted it, so it takes atoms and never merges.
+    /// The user edited, froze, deleted or parted it, so it takes atoms and never merges.
     Fixed,
 }
 

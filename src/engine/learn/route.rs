@@ -177,7 +177,7 @@ pub(super) async fn members(tx: &mut UserTx, skills: &[SkillId], space: &str, ea
 
 pub(super) fn standing(skill: &Skill) -> Standing {
     match skill.state {
-        _ if skill.edited || skill.deleted => Standing::Fixed,
+        _ if skill.edited || skill.stays_apart || skill.deleted => Standing::Fixed,
         SkillState::Frozen => Standing::Fixed,
         SkillState::Baby => Standing::Loose,
         SkillState::Main | SkillState::Staging => Standing::Drafted,

@@ -36,6 +36,7 @@ pub(super) struct Skill {
     /// The version on main. A baby has none.
     pub version: Option<i32>,
     pub edited: bool,
+    pub stays_apart: bool,
     pub deleted: bool,
 }
 
@@ -56,7 +57,7 @@ impl Skill {
 
     /// Nothing for a skill that is gone or merged.
     pub async fn load(tx: &mut UserTx, id: SkillId) -> Result<Option<Self>> {
-        let load = "SELECT id, name, description, state, version, edited, deleted_at IS NOT NULL AS deleted \
+        let load = "SELECT id, name, description, state, version, edited, stays_apart, deleted_at IS NOT NULL AS deleted \
             FROM user_skills WHERE id = $1 AND merged_into IS NULL";
         Ok(sqlx::query_as(load).bind(id).fetch_optional(&mut **tx).await?)
     }
