@@ -66,6 +66,19 @@ fn a_path_goes_before_a_root_and_that_before_the_default() {
 }
 
 #[test]
+fn stitching_alone_reads_a_missing_evolution_back_from_the_block() {
+    let home = Home::new();
+    home.file(SKILL, TEXT);
+    home.run(&["evolve", "notes", "--data", r#"{"fixes": ["One."]}"#]);
+    let evolution = home.read(EVOLUTION);
+    for stitch in [&["evolve", "notes", "--stitch-only"][..], &["evolve", "--all"]] {
+        std::fs::remove_file(home.beside(EVOLUTION)).unwrap();
+        home.run(stitch);
+        assert_eq!(home.read(EVOLUTION), evolution);
+    }
+}
+
+#[test]
 fn an_error_changes_no_file_and_stops_no_other_skill() {
     let home = Home::new();
     let unmatched = format!("{TEXT}{END}\n");

@@ -59,7 +59,7 @@ impl Lessons {
                 .with_hint("Give it under the same key, and word for word."));
         }
         let only_stitches = self.add == Evolution::default() && self.remove == Evolution::default();
-        match only_stitches && !files.contains_key(EVOLUTION_FILE) {
+        match only_stitches && !files.contains_key(EVOLUTION_FILE) && stored == Evolution::default() {
             true => Err(Error::not_found(format!("there is no {EVOLUTION_FILE} to stitch, and no lesson to add"))),
             false => Ok(()),
         }

@@ -17,7 +17,7 @@ use super::text::one_line;
 pub use lessons::Lessons;
 pub use markers::{BEGIN_MARKER, END_MARKER, marker_lines};
 pub use stitch::stitch;
-use unstitch::unstitch;
+pub use unstitch::unstitch;
 
 pub const EVOLUTION_FILE: &str = "evolution.json";
 

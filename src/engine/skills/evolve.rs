@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::edit::{MAX_SKILL_BYTES, save};
 use super::{Skill, finish, versions};
 use crate::domain::error::{Context, Error, Result};
-use crate::domain::evolution::{EVOLUTION_FILE, Evolution, Lessons};
+use crate::domain::evolution::{EVOLUTION_FILE, Evolution, Lessons, unstitch};
 use crate::domain::ids::UserId;
 use crate::domain::skill_document::{Files, SKILL_FILE};
 use crate::engine::Engine;
@@ -71,12 +71,7 @@ pub fn evolve_folder(folder: &Path, lessons: &Lessons, dry_run: bool) -> Result<
         .context(format!("locking {}", folder.display()))?;
     let mut before = Files::new();
     for name in [EVOLUTION_FILE, SKILL_FILE].into_iter().filter(|name| folder.join(name).exists()) {
-        let (path, mut text) = (folder.join(name), String::new());
-        let read = File::open(&path).and_then(|file| file.take(MAX_SKILL_BYTES as u64 + 1).read_to_string(&mut text));
-        if read.context(format!("reading {}", path.display()))? > MAX_SKILL_BYTES {
-            return Err(Error::too_large(format!("{} has more than 1 MiB", path.display())));
-        }
-        before.insert(name.into(), text);
+        before.insert(name.into(), read_file(&folder.join(name))?);
     }
     let (files, evolved) = evolve(folder.display().to_string(), &before, lessons)?;
     // evolution.json is the truth, so it goes first.
@@ -84,6 +79,15 @@ pub fn evolve_folder(folder: &Path, lessons: &Lessons, dry_run: bool) -> Result<
         replace_file(&folder.join(name), text.as_bytes(), false)?;
     }
     Ok(evolved)
+}
+
+fn read_file(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_SKILL_BYTES as u64 + 1).read_to_string(&mut text));
+    if read.context(format!("reading {}", path.display()))? > MAX_SKILL_BYTES {
+        return Err(Error::too_large(format!("{} has more than 1 MiB", path.display())));
+    }
+    Ok(text)
 }
 
 /// The skill's folder in the first of `roots` that has one.
@@ -94,8 +98,10 @@ pub fn folder_named(roots: &[PathBuf], name: &str) -> Option<PathBuf> {
 /// The folders in `root` that have something to stitch.
 pub fn evolved_folders(root: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(root).context(format!("reading {}", root.display()))?;
-    let mut folders: Vec<PathBuf> =
-        entries.flatten().map(|entry| entry.path()).filter(|path| path.join(EVOLUTION_FILE).exists()).collect();
+    let has_block =
+        |folder: &Path| read_file(&folder.join(SKILL_FILE)).is_ok_and(|text| unstitch(&text) != Evolution::default());
+    let is_evolved = |folder: &PathBuf| folder.join(EVOLUTION_FILE).exists() || has_block(folder);
+    let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).filter(is_evolved).collect();
     folders.sort();
     Ok(folders)
 }
