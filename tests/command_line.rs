@@ -61,6 +61,7 @@ fn wrong_calls_and_settings_exit_2() {
     home.fail(2, &["skills", "juggle"]);
     home.file("home/config.yaml", "modle:\n  name: x\n");
     assert!(home.fail(2, &["skills", "list"]).contains("unknown field `modle`"));
+    home.fail(2, &["doctor"]);
     home.file("home/config.yaml", "model: a-key-in-the-wrong-place\n");
     assert!(!home.fail(2, &["skills", "list"]).contains("wrong-place"));
     home.file("home/config.yaml", "\u{feff}# Nothing is set.\r\n");

@@ -2,7 +2,8 @@
 -- Of the accounts $2, or of all if that is null, those that are paused are tried again at once.
 WITH retried AS (
     UPDATE apalis.jobs
-    SET status = 'Pending', attempts = 0, run_at = least(run_at, now()), metadata = metadata - 'cancelled'::text
+    SET status = 'Pending', attempts = 0, run_at = least(run_at, now()), done_at = NULL,
+        metadata = metadata - 'cancelled'::text
     WHERE id = ANY($1) AND status IN ('Pending', 'Failed', 'Killed')
     RETURNING (metadata -> 'user')::uuid AS user_id, job
 ), lifted AS (

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use super::Context;
 use super::output::Output;
+use super::{Context, exit_code};
 use crate::domain::error::Result;
 use crate::engine::doctor::{Check, checks};
 
@@ -13,7 +13,10 @@ use crate::engine::doctor::{Check, checks};
 pub(super) async fn run(context: Result<Context>, output: &Output) -> Result<ExitCode> {
     let Context { engine, user, .. } = match context {
         Ok(context) => context,
-        Err(error) => return print(output, vec![Check::new("start", Err(error))]),
+        Err(error) => {
+            let code = exit_code(&error);
+            return print(output, vec![Check::new("start", Err(error))]).map(|_| code);
+        }
     };
     let home = Check::new("home", Ok(engine.home.display().to_string()));
     print(output, std::iter::once(home).chain(checks(&engine, user).await).collect())

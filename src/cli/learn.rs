@@ -145,7 +145,8 @@ impl Ingest {
             Backend::Local { .. } => "A worker, `skillmill nightly` or `skillmill learn`",
             Backend::Remote(_) => "The server",
         };
-        side.output.print(&ingested, |ingested| format!("{}\n{learner} learns what is queued.", found(ingested)))?;
+        let next = (ingested.new + ingested.updated > 0).then(|| format!("\n{learner} learns what is queued."));
+        side.output.print(&ingested, |ingested| found(ingested) + &next.unwrap_or_default())?;
         if let Some(watcher) = watcher {
             watch::follow(side, &self.input, sources, watcher).await?;
         }

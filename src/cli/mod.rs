@@ -193,9 +193,13 @@ pub fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) => {
             output.error(&error);
-            ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
+            exit_code(&error)
         }
     }
+}
+
+fn exit_code(error: &Error) -> ExitCode {
+    ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
 }
 
 async fn run(options: &Options, command: Command, output: Output) -> Result<ExitCode> {

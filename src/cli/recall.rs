@@ -52,7 +52,7 @@ impl Recall {
                 }
                 // Standard output stays empty, so that it can go straight into a prompt.
                 if !output.json && answer.skills.is_empty() {
-                    output.warn("No skill fits this request.");
+                    output.warn(format_args!("No skill fits this request, within {} tokens.", self.max_tokens));
                 }
                 output.print(&answer, |answer| answer.profile.clone().unwrap_or_default() + &answer.text)?;
             }
